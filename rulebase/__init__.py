@@ -1,0 +1,1 @@
+"""An embedded rule engine and expert-system shell, backed by DuckDB."""

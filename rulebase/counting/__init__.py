@@ -1,0 +1,1 @@
+"""Discretisation, items, tid-lists and the support counters."""

@@ -1,0 +1,1 @@
+"""Export targets, their escaping, and the report."""

@@ -1,0 +1,1 @@
+"""One module or package per algorithm, each with a typed options class."""

@@ -1,0 +1,1 @@
+"""Conditions, rules, models, measures and the rule language: immutable values, with no I/O."""

@@ -1,0 +1,1 @@
+"""The rulebase file: its schema, locking, datasets and model versions."""

@@ -1,0 +1,143 @@
+"""Typed rows in the scratch database: what `ingest` makes, `store` keeps and everything else reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rulebase.database import Database, identifier, literal
+from rulebase.errors import RulebaseError
+from rulebase.model.columns import Column, Kind, find_column, spell
+from rulebase.model.conditions import Condition, Op
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+ROW = '" row"'
+"""Numbers a dataset's rows from 0. Users' column names are trimmed, so none can clash with it."""
+
+SQL_TYPES = {
+    Kind.NUMBER: "DOUBLE",
+    Kind.DATE: "DATE",
+    Kind.TIMESTAMP: "TIMESTAMP",
+    Kind.TIME: "TIME",
+    Kind.TEXT: "VARCHAR",
+    Kind.BASKET: "VARCHAR[]",
+}
+
+MAX_CATEGORIES = 1000
+"""The most classes, and the most distinct numbers or dates that can be read as categories."""
+
+
+@dataclass(frozen=True)
+class Table:
+    db: Database
+    relation: str
+    """A table's name or a bracketed query. It gives `ROW` and each column by name, typed by `SQL_TYPES`,
+    in row order. Missing is NULL; text is tidy and in its column's own spelling; a basket has no repeats."""
+    columns: tuple[Column, ...]
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.db.value(f"SELECT count(*) FROM {self.relation}"))
+
+    def column(self, name: str) -> Column:
+        return find_column(self.columns, name)
+
+    def where(self, test: str) -> "Table":
+        return replace(self, relation=f"(SELECT * FROM {self.relation} WHERE {test})")
+
+    def only(self, rows: "NDArray[Any]") -> "Table":
+        """A copy of the rows with the given `ROW` numbers."""
+        with self.db.viewing({"number": rows}) as wanted:
+            select = f"SELECT * FROM {self.relation} WHERE {ROW} IN (FROM {wanted}) ORDER BY {ROW}"
+            return replace(self, relation=self.db.create("rows", select))
+
+    def with_column(self, column: Column, expression: str) -> "Table":
+        """With a column added, or put in the place of its namesake."""
+        cell = f"{expression} AS {identifier(column.name)}"
+        if all(column.name != each.name for each in self.columns):
+            return Table(self.db, f"(SELECT *, {cell} FROM {self.relation})", (*self.columns, column))
+        columns = tuple(column if each.name == column.name else each for each in self.columns)
+        return Table(self.db, f"(SELECT * REPLACE ({cell}) FROM {self.relation})", columns)
+
+    def with_categories(self, name: str) -> "Table":
+        """With a column of numbers or dates turned into text, spelled as the data spelled it."""
+        column = self.column(name)
+        if not column.kind.ordered:
+            return self
+        cell = identifier(column.name)
+        distinct = f"SELECT DISTINCT {cell} FROM {self.relation} WHERE {cell} IS NOT NULL"
+        values = [plain(row[0]) for row in self.db.rows(f"{distinct} ORDER BY 1 LIMIT {MAX_CATEGORIES + 1}")]
+        if len(values) > MAX_CATEGORIES:
+            raise RulebaseError(
+                f"Column '{column.name}' has more than {MAX_CATEGORIES:,} different values, "
+                "too many for classes or categories. Choose another column, or band this one first."
+            )
+        commonest = {exact: written for written, exact in reversed(list(column.spellings.items()))}
+        labels = {spell(value): commonest.get(spell(value), spell(value)) for value in values}
+        spellings = {written: labels[exact] for written, exact in column.spellings.items() if exact in labels}
+        spellings |= {text: labels[spell(value)] for value in values for text in (spell(value), str(value))}
+        spellings = {text: label for text, label in spellings.items() if text != label}
+        text = Column(column.name, Kind.TEXT, tuple(labels.values()), spellings, column.missing)
+        choices = " ".join(f"WHEN {literal(v)} THEN {literal(labels[spell(v)])}" for v in values)
+        return self.with_column(text, f"CASE {cell} {choices} END" if values else "NULL::VARCHAR")
+
+    def cases(self, columns: Sequence[Column] | None = None) -> list[dict[str, Any]]:
+        """Every row as a `Case`. For small selections only."""
+        names = [column.name for column in (self.columns if columns is None else columns)]
+        rows = self.db.rows(f"SELECT {', '.join([ROW, *map(identifier, names)])} FROM {self.relation}")
+        return [dict(zip(names, map(plain, row[1:]), strict=True)) for row in rows]
+
+
+class Tidlists(NamedTuple):
+    """A table's rows as items, horizontally and vertically, in two scratch tables."""
+
+    key: str
+    items: str
+    """JSON: the conditions that each item number stands for."""
+    transactions: str
+    lists: str
+
+
+def plain(cell: Any) -> Any:
+    """A typed cell from DuckDB as a `Case` holds it."""
+    if isinstance(cell, list):
+        return frozenset(cell)
+    return str(cell) if hasattr(cell, "isoformat") else cell
+
+
+def axis_sql(column: Column, cell: str | None = None) -> str:
+    """SQL for `Kind.to_axis` of an ordered column."""
+    cell = cell or identifier(column.name)
+    if column.kind is Kind.NUMBER:
+        return cell
+    return f"({cell} - DATE '1970-01-01')::DOUBLE" if column.kind is Kind.DATE else f"epoch({cell})"
+
+
+def code_sql(cell: str, values: Sequence[str]) -> str:
+    """SQL for the position of a text among `values`: NULL if it is missing or not one of them."""
+    if not values:
+        return "NULL::INTEGER"
+    return f"enum_code(TRY_CAST({cell} AS ENUM({', '.join(map(literal, values))})))::INTEGER"
+
+
+def condition_sql(condition: Condition, cells: Mapping[str, str] | None = None) -> str:
+    """SQL that is true where a condition holds. `cells` gives the SQL for columns not under their own name."""
+    cell = (cells or {}).get(condition.column) or identifier(condition.column)
+    values = ", ".join(map(literal, condition.values))
+    match condition.op:
+        case Op.MISSING:
+            return f"{cell} IS NULL"
+        case Op.KNOWN:
+            return f"{cell} IS NOT NULL"
+        case Op.IN | Op.NOT_IN:
+            return f"{cell} {condition.op.upper()} ({values})"
+        case Op.HAS:
+            return f"list_contains({cell}, {values})"
+        case _:
+            return f"{cell} {'<>' if condition.op is Op.NE else condition.op} {values}"
+
+
+def conjunction_sql(conditions: Sequence[Condition], cells: Mapping[str, str] | None = None) -> str:
+    return " AND ".join(condition_sql(condition, cells) for condition in conditions) or "1 = 1"

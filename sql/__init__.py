@@ -1,0 +1,1 @@
+"""The SQL statements, a file per job."""
