@@ -1,0 +1,103 @@
+"""Moving rules and itemsets between arrays and the file, in bulk."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rulebase.database import Database, statement
+from rulebase.model.conditions import Condition
+from rulebase.model.rule_array import FIELDS, NONE, Indices, Itemsets, RuleArray
+from rulebase.model.rules import DEFAULT_ID, Rule
+from rulebase.model.text import condition_text
+from rulebase.store.rules import shares
+from rulebase.table import code_sql
+
+
+def save_rules(db: Database, model_id: int, rules: Sequence[Rule], default: Rule | None) -> None:
+    array = RuleArray.of(rules)
+    db.run(
+        """INSERT INTO kb.model_conditions
+        SELECT ?, position - 1, part ->> 0, part ->> 1, part ->> 2, part ->> 3
+        FROM unnest(?::JSON::JSON[]) WITH ORDINALITY AS t(part, position)""",
+        [
+            model_id,
+            json.dumps([(c.column, c.op, json.dumps(c.value), condition_text(c)) for c in array.pool]),
+        ],
+    )
+    _insert_rules(db, model_id, array, first=1)
+    if default is not None:
+        _insert_rules(db, model_id, RuleArray.of([default]), first=len(array) + 1)
+
+
+def _insert_rules(db: Database, model_id: int, rules: RuleArray, first: int) -> None:
+    arrays = {name: np.ascontiguousarray(getattr(rules, name)) for name in ("id", *FIELDS)}
+    arrays["position"] = np.arange(len(rules), dtype=np.int32)
+    parts = {"body": _list_sql(arrays, "body", rules.body), "head": _list_sql(arrays, "head", rules.head)}
+    parameters: dict[str, Any] = {"model": model_id, "first": first, "labels": list(rules.labels)}
+    sparse = {
+        "comment": rules.comments,
+        "others": {i: json.dumps(pairs) for i, pairs in rules.others.items()},
+    }
+    for name, texts in sparse.items():
+        arrays[name] = _positions_among(rules.id, texts)
+        parts[name] = f"(${name}::JSON::VARCHAR[])[nullif({name}, 0)]"
+        parameters[name] = json.dumps([texts[rule_id] for rule_id in sorted(texts)])
+    with db.viewing(arrays) as view:
+        db.run(statement("save_rules", arrays=view, **parts), parameters)
+
+
+def _positions_among(ids: Indices, texts: Mapping[int, str]) -> Indices:
+    """The place of each id among the sorted keys, from 1, or 0 where it has no text."""
+    keys = np.array(sorted(texts), np.int32)
+    return np.where(np.isin(ids, keys), np.searchsorted(keys, ids) + 1, 0).astype(np.int32)
+
+
+def _list_sql(arrays: dict[str, Any], name: str, indices: Indices) -> str:
+    """Add a padded matrix to `arrays` column by column, and give the SQL that makes lists of its rows."""
+    columns = {f"{name}{place}": np.ascontiguousarray(column) for place, column in enumerate(indices.T)}
+    arrays.update(columns)
+    return f"list_filter([{', '.join(columns)}]::INTEGER[], lambda i: i >= 0)"
+
+
+def _matrix(db: Database, column: str, source: str) -> Indices:
+    """A column of lists as a padded matrix."""
+    count, width = db.rows(f"SELECT count(*), coalesce(max(len({column})), 0) FROM {source}")[0]
+    if not width:
+        return np.empty((count, 0), np.int32)
+    cells = ", ".join(f"coalesce({column}[{place + 1}], {NONE}) AS c{place}" for place in range(width))
+    return np.column_stack(db.arrays(f"SELECT {cells} FROM {source}"))
+
+
+def load_rule_array(db: Database, model_id: int, pool: Sequence[Condition], classes: Sequence[str]) -> RuleArray:
+    # Rows come back in the order written, which is the rules' order, so millions need no sort.
+    source = f"kb.model_rules WHERE model_id = {int(model_id)} AND id != {DEFAULT_ID}"
+    cells = {name: f"coalesce({name}, '{default}')" for name, (_, default) in FIELDS.items()}
+    cells |= {"id": "id", "label": f"coalesce({code_sql('label', classes)}, {NONE})"}
+    arrays = db.arrays(f"SELECT {', '.join(f'{cell} AS {name}' for name, cell in cells.items())} FROM {source}")
+    texts = db.rows(f"SELECT id, comment, others FROM {source} AND (comment NOT NULL OR others NOT NULL)")
+    return RuleArray.build(
+        pool,
+        classes,
+        _matrix(db, "condition_ids", source),
+        head=_matrix(db, "consequent_ids", source),
+        comments={rule_id: comment for rule_id, comment, _ in texts if comment},
+        others={rule_id: shares(others) for rule_id, _, others in texts if others},
+        **dict(zip(cells, arrays, strict=True)),
+    )
+
+
+def save_itemsets(db: Database, model_id: int, itemsets: Itemsets) -> None:
+    arrays: dict[str, Any] = {
+        "position": np.arange(1, len(itemsets.support) + 1),
+        "support": itemsets.support,
+    }
+    body = _list_sql(arrays, "body", itemsets.body)
+    with db.viewing(arrays) as view:
+        db.run(f"INSERT INTO kb.model_itemsets SELECT ?, position, {body}, support FROM {view}", [model_id])
+
+
+def load_itemsets(db: Database, model_id: int) -> Itemsets:
+    source = f"kb.model_itemsets WHERE model_id = {int(model_id)}"
+    return Itemsets(_matrix(db, "condition_ids", source), db.arrays(f"SELECT support FROM {source}")[0])
