@@ -1,0 +1,99 @@
+"""A table as transactions and as vertical tid-lists: for each item, a bit for every row that holds it."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulebase.counting.items import Items
+from rulebase.database import statement
+from rulebase.feedback import progress
+from rulebase.table import Table, Tidlists
+
+BLOCK_ROWS = 65_536
+_BLOCKS_AT_ONCE = 16
+
+
+@dataclass
+class TidlistCache:
+    """The link to the cache in the rulebase file: what it holds, and what it should hold next."""
+
+    fetch: Callable[[str], Tidlists | None]
+    built: Tidlists | None = None
+
+
+@dataclass(frozen=True)
+class Transactions:
+    table: Table
+    items: Items
+    least_support: int = 1
+    """Rarer items get no tid-list, and count as held by no row in any larger set."""
+    cache: TidlistCache | None = None
+
+    @property
+    def blocks(self) -> int:
+        return max(1, -(-self.table.size // BLOCK_ROWS))
+
+    @property
+    def width(self) -> int:
+        """The rows in a block: all blocks alike, in whole 64-bit words."""
+        return 64 * max(1, -(-self.table.size // (64 * self.blocks)))
+
+    @cached_property
+    def _key(self) -> str:
+        return hashlib.sha256(f"{self.table.size} {self.least_support} {self.items.to_json()}".encode()).hexdigest()
+
+    @cached_property
+    def _cached(self) -> Tidlists | None:
+        return self.cache.fetch(self._key) if self.cache else None
+
+    @cached_property
+    def horizontal(self) -> str:
+        """The name of a table (tid, items), with tids counted from 0 in row order."""
+        if self._cached:
+            return self._cached.transactions
+        select = statement("transactions", items=self.items.sql(), relation=self.table.relation)
+        return self.table.db.create("transactions", select)
+
+    @cached_property
+    def supports(self) -> NDArray[np.int64]:
+        """The rows that hold each item."""
+        select = f"SELECT item, count(*) FROM (SELECT unnest(items) AS item FROM {self.horizontal}) GROUP BY item"
+        items, rows = self.table.db.arrays(select)
+        supports = np.zeros(len(self.items), np.int64)
+        supports[items] = rows
+        return supports
+
+    @cached_property
+    def vertical(self) -> str:
+        """The name of a table (block, item, bits). An item that a block lacks has no row for it."""
+        if self._cached:
+            return self._cached.lists
+        db, name = self.table.db, self.table.db.new_name("tidlists")
+        db.run(f"CREATE TABLE {name} (block INTEGER, item INTEGER, bits BITSTRING USING COMPRESSION uncompressed)")
+        parts = {"tidlists": name, "transactions": self.horizontal, "width": self.width}
+        with (
+            db.viewing({"item": np.flatnonzero(self.supports >= self.least_support)}) as wanted,
+            progress("Building tid-lists", self.blocks) as advance,
+        ):
+            for block in range(0, self.blocks, _BLOCKS_AT_ONCE):
+                start, stop = block * self.width, (block + _BLOCKS_AT_ONCE) * self.width
+                db.run(statement("tidlists", wanted=wanted, start=start, stop=stop, **parts))
+                advance(_BLOCKS_AT_ONCE)
+        if self.cache:
+            self.cache.built = Tidlists(self._key, self.items.to_json(), self.horizontal, name)
+        return name
+
+    @cached_property
+    def bitmaps(self) -> NDArray[np.uint64]:
+        """(items, words): the tid-lists in memory. The order of the bits is the same for all, but not the rows'."""
+        words = self.width // 64
+        bitmaps = np.zeros((len(self.items), self.blocks, words), np.uint64)
+        result = self.table.db.run(f"SELECT item, block, bits::BLOB FROM {self.vertical}")
+        while rows := result.fetchmany(2048):
+            for item, block, bits in rows:
+                bitmaps[item, block] = np.frombuffer(bits, np.uint64)
+        return bitmaps.reshape(len(self.items), self.blocks * words)
