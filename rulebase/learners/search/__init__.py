@@ -1,0 +1,1 @@
+"""What `compact` and `scorecard` share: their options, the coded rows, the teacher and the search for one rule."""

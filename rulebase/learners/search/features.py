@@ -1,0 +1,116 @@
+"""Columns as features of at most 256 codes, and coded rules back as conditions that people read."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from rulebase.learners.search.conjunctions import ABOVE, AT_MOST, ONE_OF, OTHER_THAN, Array
+from rulebase.model.columns import Column, Kind, Value
+from rulebase.model.conditions import Condition, Op
+
+EVEN_CUTS, CLASS_CUTS = 24, 24
+"""An ordered column is cut at this many quantiles, and at this many places where the classes change."""
+_VALUES_PER_FEATURE, _FEATURES_PER_COLUMN = 254, 8
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Code 0 is a missing cell. Text has a code for each of `values`, and a last one for any other."""
+
+    column: Column
+    codes: Array
+    values: tuple[str, ...] = ()
+    gaps: Sequence[Sequence[float]] = ()
+    """For an ordered column, the cells on either side of the cut that follows each code."""
+
+    @property
+    def code_count(self) -> int:
+        return len(self.values) + len(self.gaps) + 2
+
+
+def features_of(column: Column, cells: Array, labels: Array, weights: Array) -> Iterator[Feature]:
+    """None for a column that is the same in every row, and several for text with many values."""
+    if column.kind.ordered:
+        values, places = np.unique(cells, return_inverse=True)
+        if len(values) > 1:
+            yield _ordered(column, values, places, labels, weights)
+    elif cells.min() != cells.max():
+        rows = np.bincount(cells + 1, weights)[1:]
+        common = sorted(np.flatnonzero(rows).tolist(), key=lambda value: (-rows[value], column.values[value]))
+        for start in range(0, len(common), _VALUES_PER_FEATURE)[:_FEATURES_PER_COLUMN]:
+            named = common[start : start + _VALUES_PER_FEATURE]
+            codes = np.full(len(rows) + 1, len(named) + 1, np.uint8)
+            codes[[-1, *named]] = np.arange(len(named) + 1)
+            yield Feature(column, codes[cells], tuple(column.values[value] for value in named))
+
+
+def _ordered(column: Column, values: Array, places: Array, labels: Array, weights: Array) -> Feature:
+    known = len(values) - int(np.isnan(values[-1]))
+    cuts = np.arange(1, known)
+    if len(cuts) > EVEN_CUTS + CLASS_CUTS:
+        classes = min(int(labels.max()) + 1, 32)
+        counts = np.bincount(places * classes + labels % classes, weights, len(values) * classes)
+        below = np.vstack([np.zeros(classes), counts.reshape(-1, classes)[:known].cumsum(axis=0)])
+        rows = below.sum(axis=1)
+        even = np.searchsorted(rows, np.linspace(0, rows[-1], EVEN_CUTS + 2)[1:-1])
+        from rulebase.learners.search.cuts import class_cuts
+
+        cuts = np.union1d(even.clip(1, known - 1), class_cuts(below, CLASS_CUTS))
+    codes = np.zeros(len(values), np.uint8)
+    codes[:known] = 1 + np.searchsorted(cuts, np.arange(known), side="right")
+    return Feature(column, codes[places], gaps=np.column_stack([values[cuts - 1], values[cuts]]).tolist())
+
+
+def conditions_of(rule: Array, features: Sequence[Feature]) -> tuple[Condition, ...]:
+    """A coded rule, in column order, with the values that it bars in a column gathered in one condition."""
+    conditions: list[Condition] = []
+    for place, test, count, *codes in sorted(rule.tolist(), key=lambda line: (line[0], -line[1])):
+        if not count:
+            continue
+        feature = features[place]
+        name = feature.column.name
+        if codes[0] == 0:
+            conditions.append(Condition(name, Op.MISSING if test == ONE_OF else Op.KNOWN))
+        elif test in (AT_MOST, ABOVE):
+            threshold = roundest(feature.column.kind, *feature.gaps[codes[0] - 1])
+            conditions.append(Condition(name, Op.LE if test == AT_MOST else Op.GT, threshold))
+        else:
+            values: list[Value] = [feature.values[code - 1] for code in codes[:count]]
+            single, several = (Op.NE, Op.NOT_IN) if test == OTHER_THAN else (Op.EQ, Op.IN)
+            if test == OTHER_THAN and conditions and conditions[-1][:2] in ((name, single), (name, several)):
+                values += conditions.pop().values
+            named = (several, tuple(sorted(values))) if len(values) > 1 else (single, values[0])
+            conditions.append(Condition(name, *named))
+    return tuple(conditions)
+
+
+def roundest(kind: Kind, low: float, high: float) -> Value:
+    """The roundest value from `low` up to, but not at, `high`. Of equally round ones, the most central."""
+    for position in _round_numbers(low, high) if kind is Kind.NUMBER else _round_moments(kind, low, high):
+        if low <= position < high:
+            return kind.from_axis(position)
+    return kind.from_axis(low)
+
+
+def _round_numbers(low: float, high: float) -> Iterator[float]:
+    middle = (Fraction(low) + Fraction(high)) / 2
+    largest = math.ceil(math.log10(max(abs(low), abs(high))))
+    yield 0.0
+    for power in range(min(largest, 307), largest - 18, -1):
+        for step in (Fraction(10) ** power, Fraction(10) ** power / 2):
+            for multiple in sorted((middle // step, middle // step + 1), key=lambda each: abs(each * step - middle)):
+                if abs(multiple * step) < 2**1023:
+                    yield float(multiple * step)
+
+
+def _round_moments(kind: Kind, low: float, high: float) -> Iterator[float]:
+    """The ends of years and months for dates; for timestamps their starts, and those of days, hours and so on."""
+    unit = "D" if kind is Kind.DATE else "s"
+    shift = int(kind is Kind.DATE)
+    middle = np.datetime64(math.floor((low + high) / 2 + shift), unit)  # type: ignore[call-overload]
+    for period in ("Y", "M", "D") if kind is Kind.DATE else ("Y", "M", "D", "h", "15m", "m", "s"):
+        starts = (middle.astype(f"M8[{period}]") + np.arange(2)).astype(f"M8[{unit}]").astype(np.int64) - shift
+        yield from sorted(map(float, starts), key=lambda start: abs(2 * start - low - high))
