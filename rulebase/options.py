@@ -16,9 +16,16 @@ Parser = Callable[[Any], Any]
 Options = TypeVar("Options")
 
 
-def option(default: Any, parse: Parser, help: str, *, metavar: str = "", repeat: bool = False) -> Any:
-    """Declare an option. With `switch` as its parser it is a flag; with `repeat` its parser gets a list."""
-    return field(default=default, metadata={"parse": parse, "help": help, "metavar": metavar, "repeat": repeat})
+def option(
+    default: Any, parse: Parser, help: str, *, metavar: str = "", repeat: bool = False, flags: tuple[str, ...] = ()
+) -> Any:
+    """Declare an option. With `switch` as its parser it is a flag; with `repeat` its parser gets a list.
+
+    `flags` are further spellings on the command line.
+    """
+    return field(
+        default=default, metadata={"parse": parse, "help": help, "metavar": metavar, "repeat": repeat, "flags": flags}
+    )
 
 
 def flag_of(name: str) -> str:

@@ -139,3 +139,15 @@ def tally(
                     total, count = total + weight, count + 1
             sums[row, label] = total / max(1, count)
     return sums, ties, heaviest
+
+
+@kernel
+def count(tree: Tree, rows: Floats, labels: Ints) -> Ints:
+    """The rows that each rule matches, and those that it gets right. A row's last feature is its class."""
+    counts = np.zeros((2, len(labels)), np.int32)
+    holds, found = np.zeros(len(tree.ranges), np.bool_), np.empty(len(labels), np.int32)
+    for row in range(len(rows)):
+        for match in range(all_matches(tree, rows[row], holds, found)):
+            counts[0, found[match]] += 1
+            counts[1, found[match]] += labels[found[match]] == rows[row, -1]
+    return counts

@@ -19,7 +19,7 @@ from rulebase.counting.thresholds import Thresholds, confident, precedence
 from rulebase.feedback import progress
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.training import Training
-from rulebase.model.model import Model
+from rulebase.model.model import Model, Record
 from rulebase.model.rule_array import padded
 
 DEFAULT_SUPPORT, DEFAULT_CONFIDENCE = "0.02", "0.6"
@@ -65,7 +65,9 @@ def cover(training: Training, options: Options, to_start: Decimal, to_adopt: Dec
     class_items, correct, matched = np.array([rule[1:] for rule in adopted], np.int64).reshape(-1, 3).T
     itemsets = padded([sorted(rule.items) for rule in adopted])
     rules = data.rules(itemsets, (class_items - data.first_class).astype(np.int32), correct, matched)
-    return training.model(rules, training.classes[default - data.first_class])
+    return training.model(
+        rules, training.classes[default - data.first_class], Record(details={"counted_on_remaining_rows": True})
+    )
 
 
 class _Search:
@@ -122,5 +124,5 @@ class _Search:
                 sets.append(np.column_stack([prefix, choices[-1]]))
         counts = self.counter.count(np.concatenate(sets).astype(np.int32))
         parts = np.split(counts, np.cumsum([len(part) for part in sets])[:-1])
-        found = [np.vstack(each) for each in zip(choices, parts[::2], parts[1::2], strict=True)]
+        found: list[Counts] = [np.vstack(each) for each in zip(choices, parts[::2], parts[1::2], strict=True)]
         return [each[:, each[1] >= self.least] for each in found]

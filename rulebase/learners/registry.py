@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from rulebase.learners.training import Training
 
 LEARNERS = {
+    "compact": "rulebase.learners.compact",
+    "scorecard": "rulebase.learners.scorecard",
     "mmscba": "rulebase.learners.mmscba",
     "cba": "rulebase.learners.cba",
     "ecarg": "rulebase.learners.ecarg",
     "ecarg2": "rulebase.learners.ecarg2",
 }
-DEFAULT_LEARNER = "ecarg2"
+DEFAULT_LEARNER = "compact"
 
 
 def options_class(algorithm: str) -> Any:

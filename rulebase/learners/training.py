@@ -103,7 +103,8 @@ class Training:
     def model(self, rules: Sequence[Rule], default: str | Rule, record: Record | None = None, **parts: Any) -> Model:
         """A learner's result. `parts` are further fields of `Model`."""
         parts = {"classes": self.classes, "columns": self.inputs, **parts}
-        record = (record or Record())._replace(rows=self.size, class_counts=self.class_counts)
+        reading = {name: getattr(self.target, name) for name in ("spellings", "missing", "keep_case")}
+        record = (record or Record())._replace(rows=self.size, class_counts=self.class_counts, class_reading=reading)
         default = default_rule(default) if isinstance(default, str) else default
         return Model(self.target.name, rules=rules, default=default, record=record, **parts)
 

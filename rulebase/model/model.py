@@ -6,7 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rulebase.model.columns import Column
+from rulebase.errors import RulebaseError, suggestion
+from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.conditions import Condition
 from rulebase.model.rules import Rule
 
@@ -45,6 +46,8 @@ class Record(NamedTuple):
     rows: int = 0
     """The rows that the evidence was counted on."""
     class_counts: Mapping[str, int] = {}
+    class_reading: Mapping[str, Any] = {}
+    """The `spellings`, `missing` and `keep_case` of the class column, by which test files are read."""
     notes: tuple[str, ...] = ()
     """What a reader must know, such as where a bound cut the search short."""
     details: Mapping[str, Any] = {}
@@ -84,6 +87,19 @@ class Model:
     @property
     def weighted(self) -> bool:
         return self.strategy in (Strategy.WEIGHTED_SUM, Strategy.BEST_K_MEAN)
+
+    @cached_property
+    def conclusion(self) -> Column:
+        """Its answers as a column: how a test file's classes are read, and what other models chain from."""
+        return Column(self.target, Kind.TEXT, self.classes, **self.record.class_reading)
+
+    def find_class(self, name: object) -> str:
+        """The class that a user means."""
+        label = self.conclusion.read_text(str(name))
+        alike = [each for each in self.classes if name_key(each) == name_key(str(name))]
+        if label not in self.classes and len(alike) != 1:
+            raise RulebaseError(f"There is no class '{name}'. {suggestion(str(name), self.classes)}")
+        return label if label in self.classes else alike[0]
 
     @cached_property
     def size(self) -> int:

@@ -29,7 +29,7 @@ def fingerprint(table: Table) -> str:
 
     cells = ", ".join([ROW, *(identifier(column.name) for column in table.columns)])
     rows = table.db.value(f"SELECT sum(hash({cells})) FROM {table.relation}")
-    columns = [(column.name, column.kind, column.values, column.identifier) for column in table.columns]
+    columns = [(column.name, column.kind, column.values) for column in table.columns]
     return hashlib.sha256(json.dumps([rows, columns]).encode()).hexdigest()
 
 
@@ -75,9 +75,12 @@ class Datasets:
         save_columns(self.db, "dataset", new_id, table.columns)
         return self.get(name)
 
-    def set_target(self, dataset: Dataset, target: str) -> Dataset:
+    def describe(self, dataset: Dataset, target: str | None, columns: tuple[Column, ...]) -> Dataset:
+        """Change what is recorded about the same rows."""
         self.db.run("UPDATE kb.datasets SET target = ? WHERE id = ?", [target, dataset.id])
-        return dataset._replace(target=target)
+        self.db.run("DELETE FROM kb.dataset_columns WHERE dataset_id = ?", [dataset.id])
+        save_columns(self.db, "dataset", dataset.id, columns)
+        return dataset._replace(target=target, columns=columns)
 
     def drop(self, dataset: Dataset) -> None:
         self._remove_rows(dataset)

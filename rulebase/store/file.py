@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import threading
 import time
 from collections import defaultdict
@@ -22,6 +23,8 @@ from rulebase.store.settings import Settings
 FORMAT_VERSION = 1
 STORAGE_VERSION = "v1.4.0"  # Unpinned, each DuckDB release writes files that older clients cannot open.
 LOCK_PATIENCE_SECONDS = 120
+
+TABLES = re.findall(r"CREATE TABLE (\w+)", statement("schema"))
 
 # The operating system's locks do not keep one process's threads apart.
 _thread_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
@@ -44,18 +47,22 @@ class RulebaseFile:
     def exists(self) -> bool:
         return self.path.exists() and not (self.path.is_file() and self.path.stat().st_size == 0)
 
-    @contextmanager
-    def reading(self) -> Iterator[Contents]:
+    def _require(self) -> None:
         if not self.exists:
             raise RulebaseError(f"There is no rulebase at {self.path}. `load`, `learn` or `import` creates one.")
+
+    @contextmanager
+    def reading(self) -> Iterator[Contents]:
+        self._require()
         with self._attached(self.path, "READ_ONLY"):
             yield self._checked_contents()
 
     @contextmanager
-    def writing(self) -> Iterator[Contents]:
-        """Commit all that the block does, or none of it. The file is created if need be."""
-        if not self.exists:
+    def writing(self, create: bool = True) -> Iterator[Contents]:
+        """Commit all that the block does, or none of it."""
+        if create and not self.exists:
             self._create()
+        self._require()
         with self._attached(self.path, "READ_WRITE"):
             contents = self._checked_contents()
             self.db.run("BEGIN")
@@ -74,7 +81,7 @@ class RulebaseFile:
             with TemporaryDirectory(dir=target.parent, prefix=".rulebase-") as folder:
                 draft = Path(folder) / "new.rulebase"
                 with self._attached(draft, f"STORAGE_VERSION '{STORAGE_VERSION}'"):
-                    self.db.run(f"USE kb; BEGIN; {statement('schema')}")
+                    self.db.run(f"USE kb; BEGIN; {statement('schema')} {statement('views')}")
                     Settings(self.db).set("format_version", str(FORMAT_VERSION))
                     self.db.run("COMMIT; USE memory")
                 try:
@@ -122,7 +129,7 @@ class RulebaseFile:
     def _checked_contents(self) -> Contents:
         # A view in the place of one of our tables could read local files.
         views = self.db.rows("SELECT lower(view_name) FROM system.main.duckdb_views() WHERE database_name = 'kb'")
-        if any(_is_our_table(name) for (name,) in views):
+        if any(name in TABLES or name.startswith("data_") for (name,) in views):
             raise self._foreign()
         settings = Settings(self.db)
         try:
@@ -135,10 +142,6 @@ class RulebaseFile:
                 "Upgrade rulebase to open it."
             )
         return Contents(settings, Datasets(self.db, settings), Models(self.db, settings))
-
-
-def _is_our_table(name: str) -> bool:
-    return name.startswith("data_") or f"CREATE TABLE {name} (" in statement("schema")
 
 
 def _cause(error: duckdb.Error) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulebase.database import Database
 from rulebase.errors import RulebaseError, listed
+from rulebase.model.chains import check_chain
 from rulebase.model.model import Model, Record, Scoring, Strategy
 from rulebase.store.columns import load_columns, save_columns
 from rulebase.store.rules import load_rules
@@ -108,6 +109,7 @@ class Models:
             version=previous.version + 1 if previous else 1,
             record=model.record._replace(created=now()),
         )
+        check_chain(model)
         new_id = self.db.value("SELECT coalesce(max(id), 0) + 1 FROM kb.models")
         row = [
             *(new_id, model.name, model.version, model.target, model.strategy.value, list(model.classes)),

@@ -29,7 +29,8 @@ def learn(db, cells, algorithm, **options):
 
 def printed(model):
     return [
-        f"{' & '.join(f'{c.column}={c.value}' for c in rule.conditions)} -> {rule.label} ({rule.correct}/{rule.matched})"
+        " & ".join(f"{c.column}={c.value}" for c in rule.conditions)
+        + f" -> {rule.label} ({rule.correct}/{rule.matched})"
         for rule in model.rules
     ]
 
@@ -86,7 +87,7 @@ def test_supports_come_from_a_file_as_counts_or_shares(db, tmp_path):
     path.write_text("\ufeffColumn;Value;Support\r\nATR1;a3;1\r\n\r\nclass;B;20%\r\n", encoding="utf-8")
     model = learn(db, example("nine.csv"), "mmscba", min_count=3, sigma=0, supports=path)
     assert printed(model) == example("mmscba.expected.json")["given"]["rules"]
-    with pytest.raises(RulebaseError, match="no value 'a33'. Did you mean 'a3'"):
+    with pytest.raises(RulebaseError, match=r"no value 'a33'\. Did you mean 'a3'"):
         learn(db, example("nine.csv"), "mmscba", supports={"atr1=a33": 1})
 
 

@@ -1,0 +1,3 @@
+from rulebase.cli.main import main
+
+main()

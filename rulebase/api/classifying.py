@@ -1,0 +1,107 @@
+"""Classifying one case, a file or a data frame."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rulebase.api.base import Verbs
+from rulebase.database import Database, identifier
+from rulebase.errors import RulebaseError
+from rulebase.feedback import notice, progress
+from rulebase.files import PathLike, replacing
+from rulebase.inference.batch import answer, require_classifier
+from rulebase.inference.decide import decide
+from rulebase.model.columns import name_key
+from rulebase.options import build
+
+ANSWER = ("prediction", "probability", "rule")
+
+
+class ClassifyingVerbs(Verbs):
+    def classify(self, source: Any, *, model: str | None = None, output: PathLike | None = None, **options: Any) -> Any:
+        """The input with `prediction`, `probability` and `rule` added, in the form that it came in.
+
+        A dict gives a dict, a frame a frame of its kind, and a path or a list of dicts a list of dicts. With
+        `output`, the rows are written there instead, in the format that its name ends in.
+        """
+        if output is not None:
+            return self._classify_to(Path(output), [source] if isinstance(source, Mapping) else source, model, options)
+        if isinstance(source, Mapping):
+            return self._classify_case(source, model, options)
+        library = type(source).__module__.partition(".")[0]
+        if library not in ("pandas", "polars", "pyarrow"):
+            return list(self.classify_each(source, model=model, **options))
+        with self._classified(source, model, options) as (db, select, names):
+            added = db.run(f"SELECT {', '.join(map(identifier, names))} FROM ({select})")
+            if library == "pandas":  # The frame's own index and types stay as they are.
+                return source.assign(**{name: column.array for name, column in added.df().items()})
+            if library == "polars":
+                return source.lazy().collect().hstack(added.pl())
+            for name, column in zip(names, added.to_arrow_table().columns, strict=True):
+                source = source.append_column(name, column)
+            return source
+
+    def classify_each(self, source: Any, *, model: str | None = None, **options: Any) -> Iterator[dict[str, Any]]:
+        """As `classify`, a row at a time, for inputs too large to hold."""
+        with self._classified(source, model, options) as (db, select, _):
+            # Finished first, so that a bad cell late in the file stops the command before any answer is given.
+            result = db.run(f"FROM {db.create('answers', select)}")
+            names = [column[0] for column in result.description]
+            while rows := result.fetchmany(10_000):
+                yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def _classify_case(self, values: Mapping[str, Any], name: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
+        from rulebase.ingest.queries import read_case
+
+        if any(value is not None for value in options.values()):
+            raise RulebaseError("Options on how to read a file do not apply to a single case. Leave them out.")
+        model = self.model(name)
+        require_classifier(model)
+        decision = decide(model, read_case(values, model.inputs, model.inputs))
+        answers = (decision.prediction, decision.probability, decision.rule and decision.rule.name)
+        return {**values, **dict(zip(answer_names(list(values)), answers, strict=True))}
+
+    def _classify_to(self, output: Path, source: Any, model: str | None, options: Mapping[str, Any]) -> None:
+        from rulebase.api.sources import as_sources, paths_among
+        from rulebase.export.tables import check_format, write_rows
+
+        with replacing(output, [self.path, *paths_among(as_sources(source))]) as draft:
+            check_format(output)
+            with self._classified(source, model, options) as (db, select, _), progress("Classifying"):
+                write_rows(db, select, draft.with_suffix(output.suffix))
+                draft.with_suffix(output.suffix).replace(draft)
+
+    @contextmanager
+    def _classified(
+        self, source: Any, name: str | None, options: Mapping[str, Any]
+    ) -> Iterator[tuple[Database, str, Sequence[str]]]:
+        """A query for the input's rows with their answers, and the names of the added columns."""
+        from rulebase.ingest.options import ReadOptions
+        from rulebase.ingest.queries import read_cases
+
+        reading = build(ReadOptions, options, "classify")
+        with self._scratch() as file:
+            with file.reading() as contents:
+                model = contents.models.get(name)
+            require_classifier(model)
+            cases = read_cases(file.db, source, model.inputs, reading)
+            answers = answer(file.db, model, cases.relation, cases.cells)
+            names = answer_names(cases.names)
+            values = (answers.prediction, answers.probability, answers.rule)
+            added = (f"{value} AS {identifier(name)}" for value, name in zip(values, names, strict=True))
+            yield file.db, f"SELECT {', '.join([*map(identifier, cases.names), *added])} FROM {answers.relation}", names
+
+
+def answer_names(input_names: Sequence[str]) -> list[str]:
+    """An input column is never overwritten: the answer takes a longer name instead."""
+    taken = {name_key(str(name)) for name in input_names}
+    names = []
+    for usual in ANSWER:
+        name = usual
+        while name in taken:
+            name = f"rulebase_{name}"
+        if name != usual:
+            notice(f"The input has a column '{usual}', so the answer's {usual} is in '{name}'.")
+        names.append(name)
+    return names

@@ -1,0 +1,7 @@
+"""Exporting models."""
+
+from rulebase.api.base import Verbs
+
+
+class ExportingVerbs(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""The HTML report."""
+
+from rulebase.api.base import Verbs
+
+
+class ReportingVerbs(Verbs):
+    pass

@@ -1,0 +1,7 @@
+"""Accuracy against size."""
+
+from rulebase.api.base import Verbs
+
+
+class TradeoffVerbs(Verbs):
+    pass

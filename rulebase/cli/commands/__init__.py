@@ -1,0 +1,1 @@
+"""One module per group of verbs. A command parses, calls the facade and renders."""

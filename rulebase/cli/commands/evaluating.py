@@ -1,0 +1,92 @@
+"""`evaluate`."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rulebase.api import Rulebase
+from rulebase.api.evaluating import Folding
+from rulebase.cli.commands.learning import RULES_SHOWN, learner_classes
+from rulebase.cli.parameters import DataName, Format, ModelName, Target, accepts
+from rulebase.cli.render import SHARES, show_rows
+from rulebase.cli.terminal import say, tell
+from rulebase.errors import RulebaseError, counted
+from rulebase.ingest.options import ReadOptions
+
+if TYPE_CHECKING:
+    from rulebase.evaluation.metrics import Evaluation
+
+_HEADLINE = ("algorithm", "accuracy", "macro_f1", "baseline", "rules", "size", "fit_seconds")
+
+
+@accepts(lambda: {" folds": Folding} | learner_classes() | {" read": ReadOptions})
+def evaluate(
+    kb: Rulebase,
+    model: ModelName = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Labelled rows to test on, in place of folds.")
+    ] = None,
+    algorithm: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Try this algorithm instead; repeat it, or give `all`.")
+    ] = None,
+    protocol: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="A published TFPC protocol: split, tcv, split_hc, tcv_hc or hc_then_tcv."),
+    ] = None,
+    data: DataName = None,
+    target: Target = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")] = None,
+    categorical: Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")] = None,
+    format: Format = "table",
+    **options: Any,
+) -> None:
+    """Measure accuracy on rows that the model has not seen.
+
+    Without --test, the model is learned again on each of 10 folds. Nothing is saved.
+
+    rulebase evaluate kb.rulebase --algorithm all
+    """
+    options |= {"data": data, "target": target, "ignore": ignore or None, "categorical": categorical or None}
+    if protocol:
+        if model or test or (algorithm or ["tfpc"]) != ["tfpc"]:
+            raise RulebaseError(
+                "--protocol runs tfpc on a stored dataset. Leave out --model, --test and other algorithms."
+            )
+        figures = {"algorithm": "tfpc"} | kb.evaluate_protocol(protocol, **options)
+        show_rows([figures], format, shares=SHARES | {"min_support", "min_confidence"})
+        if figures["optimistic"]:
+            tell("This protocol tunes on the rows that it reports on, so its accuracy is optimistic.")
+        return
+    results = kb.evaluate(model=model, algorithm=algorithm or None, test=test, **options)
+    rows = [result.to_json() for result in results]
+    if format == "json":
+        show_rows(rows, format)
+        return
+    keys = [*_HEADLINE, *(["tree_accuracy"] if any("tree_accuracy" in row for row in rows) else [])]
+    if format == "table":
+        say(
+            f"{counted(results[0].rows, 'row')}, by {results[0].method}. The baseline is the commonest class.\n"
+        )
+    show_rows(({key: row.get(key) for key in keys} for row in rows), format)
+    if format == "table" and len(results) == 1:
+        _say_details(results[0])
+
+
+def _say_details(result: "Evaluation") -> None:
+    say()
+    show_rows(({"class": label} | figures for label, figures in result.per_class.items()), "table")
+    say()
+    show_rows(({"actual \\ predicted": label} | row for label, row in result.confusion.items()), "table")
+    if usage := result.details.get("usage"):
+        _say_some("What each rule did on the test rows:", usage)
+    if drift := result.details.get("drift"):
+        _say_some("These rules have moved since training by more than chance explains:", drift)
+    elif drift is not None:
+        say("\nNo rule's coverage or confidence has moved significantly since training.")
+
+
+def _say_some(heading: str, rows: list[dict[str, Any]]) -> None:
+    say(f"\n{heading}\n")
+    show_rows(rows[:RULES_SHOWN], "table", shares=("was", "now"))
+    if len(rows) > RULES_SHOWN:
+        say(f"... and {len(rows) - RULES_SHOWN:,} more, which --format json lists.")

@@ -1,0 +1,94 @@
+"""`shell`: the same verbs at a prompt, or from a piped script."""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterable, Iterator
+
+import typer
+
+from rulebase.api import Rulebase
+from rulebase.cli.terminal import say, tell
+from rulebase.cli.verbs import command_of, overview, run
+from rulebase.errors import RulebaseError
+
+
+def shell(kb: Rulebase) -> None:
+    """Open a prompt with every verb, history and completion, or run a piped script.
+
+    A script runs to its end, and exits non-zero if any line failed. At its prompt the shell holds no lock.
+
+    rulebase shell kb.rulebase
+    """
+    if kb.path.exists():
+        kb.use()  # refuses a file that is no rulebase
+    else:
+        tell(f"There is no rulebase at {kb.path} yet. `load`, `learn` or `import` will create it.")
+    if sys.stdin.isatty():
+        say("Type `help` for the verbs, Tab to complete, and `quit` to leave.")
+        _run_lines(kb, _typed_lines(kb), scripted=False)
+    elif _run_lines(kb, iter(sys.stdin.readline, ""), scripted=True):
+        raise typer.Exit(1)
+
+
+def _typed_lines(kb: Rulebase) -> Iterator[str]:
+    from rulebase.cli.prompt import make_session
+
+    session = make_session(kb)
+    while True:
+        try:
+            yield session.prompt()
+        except KeyboardInterrupt:
+            continue
+        except EOFError:
+            return
+
+
+def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
+    """Whether any line failed."""
+    failed = False
+    for number, text in enumerate(lines, 1):
+        line = text.removeprefix("\ufeff").strip()
+        if line in ("quit", "exit"):
+            break
+        if not line or line.startswith(("#", "--")):
+            continue
+        code = _run_line(kb, line)
+        sys.stdout.flush()
+        if code and scripted:
+            tell(f"Line {number} failed: {line}")
+            if code == 130:
+                return True
+        failed |= code != 0
+    return failed
+
+
+def _run_line(kb: Rulebase, line: str) -> int:
+    verb, rest = (*line.split(maxsplit=1), "")[:2]
+    if verb in ("help", "?"):
+        if rest:
+            return run([rest.split()[0], "--help"], kb)
+        say(overview(in_shell=True))
+        return 0
+    try:
+        if verb == "shell":
+            raise RulebaseError("This is the shell. Type `help` for its verbs.")
+        return run([verb, *arguments_in(rest, getattr(command_of(verb), "free_text_after", None))], kb, line)
+    except RulebaseError as error:
+        tell(f"Error: {error}")
+        return 1
+
+
+def arguments_in(text: str, free_text_after: str | None = None) -> list[str]:
+    """Split as a shell would, except that a backslash is an ordinary character, as in paths and in SQL."""
+    if free_text_after and (found := re.match(free_text_after, text)):
+        free = text[found.end() :].strip()
+        if len(free) > 1 and free[0] in "'\"" and free[0] == free[-1] and free.count(free[0]) == 2:
+            free = free[1:-1]
+        return [*arguments_in(text[: found.end()]), "--", free]
+    lexer = shlex.shlex(text, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise RulebaseError("""A quote is never closed. Write a value that holds one as name="O'Neil".""") from error

@@ -1,0 +1,21 @@
+"""The `rulebase` command."""
+
+import os
+import sys
+
+from rulebase.cli.verbs import run
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except OSError as error:
+        # Python flushes once more as it exits, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0 if isinstance(error, BrokenPipeError) else 1
+        if code:
+            print(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}.", file=sys.stderr)
+    sys.exit(code)

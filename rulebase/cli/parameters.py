@@ -1,0 +1,102 @@
+"""The arguments and options that commands share, and those generated from options classes."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Annotated, Any, Literal, TypeVar
+
+import typer
+
+from rulebase.errors import RulebaseError
+from rulebase.model.columns import name_key
+from rulebase.options import flag_of, switch
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+ModelName = Annotated[
+    str | None,
+    typer.Option("--model", metavar="NAME[@VERSION]", help="The model. Default: the one in use, or the only one."),
+]
+NewModelName = Annotated[
+    str | None, typer.Option("--model", metavar="NAME", help="The model's name. Default: the algorithm's.")
+]
+DataName = Annotated[
+    str | None,
+    typer.Option(
+        "--data", metavar="NAME", help="The dataset. Default: the file's stem, the one in use, or the only one."
+    ),
+]
+Target = Annotated[str | None, typer.Option("--target", metavar="COL", help="The class column.")]
+Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the result.")]
+Output = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file instead.")]
+Message = Annotated[str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")]
+Files = Annotated[
+    list[str] | None, typer.Argument(metavar="[FILE]...", help="Data to load first; - is standard input.")
+]
+Replace = Annotated[bool, typer.Option("--replace", help="Overwrite different data, or a model edited by hand.")]
+
+
+def accepts(classes: Callable[[], Mapping[str, Any]]) -> Callable[[Command], Command]:
+    """Offer the fields of options classes, passing those given as `**options`.
+
+    `classes` is called only when the command is needed. It maps an algorithm's name, or a label that starts
+    with a space, to each class; help names the algorithms that use each option.
+    """
+
+    def mark(command: Command) -> Command:
+        command.option_classes = classes  # type: ignore[attr-defined]
+        return command
+
+    return mark
+
+
+def free_text(after: str) -> Callable[[Command], Command]:
+    """In the shell, what follows a match of this pattern is one argument, with its quotes left as typed."""
+
+    def mark(command: Command) -> Command:
+        command.free_text_after = after  # type: ignore[attr-defined]
+        return command
+
+    return mark
+
+
+def declared_parameters(classes: Mapping[str, Any]) -> list[inspect.Parameter]:
+    declared: dict[str, tuple[Mapping[str, Any], list[str]]] = {}
+    for owner, options_class in classes.items():
+        for each in fields(options_class):
+            declared.setdefault(each.name, (each.metadata, []))[1].append(owner)
+    return [_parameter(name, metadata, owners) for name, (metadata, owners) in declared.items()]
+
+
+def _parameter(name: str, metadata: Mapping[str, Any], owners: Sequence[str]) -> inspect.Parameter:
+    algorithms = ", ".join(owner for owner in owners if owner[:1].strip())
+    is_switch = metadata["parse"] is switch
+    info = typer.Option(
+        *metadata["flags"],
+        flag_of(name),
+        help=f"{metadata['help']} [{algorithms}]" if algorithms else metadata["help"],
+        metavar=None if is_switch else metadata["metavar"] or "VALUE",
+    )
+    kind: Any = bool if is_switch else list[str] | None if metadata["repeat"] else str | None
+    default = False if is_switch else None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
+
+
+def given_only(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value not in (None, False, [])}
+
+
+def typed_case(arguments: Sequence[str], names: Sequence[str] = ()) -> dict[str, str]:
+    """`COL=VALUE` arguments. Knowing the columns' `names` lets a name hold an equals sign too."""
+    case: dict[str, str] = {}
+    known = {name_key(name) for name in names}
+    for argument in arguments:
+        places = [place for place, character in enumerate(argument) if character == "="]
+        if not places:
+            raise RulebaseError(f"'{argument}' is not of the form COL=VALUE. Quote a pair that holds a space.")
+        place = next((each for each in places if name_key(argument[:each]) in known), places[0])
+        name = argument[:place].strip()
+        if name_key(name) in map(name_key, case):
+            raise RulebaseError(f"Column '{name}' is given twice. Give it once.")
+        case[name] = argument[place + 1 :]
+    return case
