@@ -1,0 +1,1 @@
+"""The rule language. `printer` writes it without loading the parser; `parse` reads it."""
