@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -46,6 +46,7 @@ class Database:
         self.folder = Path(self._folder.name)
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "temp_directory": str(self.folder / "spill"),
         }
@@ -102,7 +103,8 @@ class Database:
         try:
             yield name
         finally:
-            self.connection.unregister(name)
+            with suppress(duckdb.TransactionException):  # which would hide what aborted the transaction
+                self.connection.unregister(name)
 
     def map(self, work: Callable[[Job], Result], jobs: Iterable[Job]) -> Iterator[Result]:
         """Results in order, from as many threads as the user allows. Work that runs SQL needs a cursor."""

@@ -6,7 +6,7 @@ SELECT
     id,
     {body},
     {head},
-    $labels::VARCHAR[][nullif(label + 1, 0)],
+    ($labels::VARCHAR[])[nullif(label + 1, 0)],
     enabled,
     {comment},
     weight,

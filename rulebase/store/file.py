@@ -127,10 +127,12 @@ class RulebaseFile:
         return RulebaseError(f"{self.path} is not a rulebase. The rulebase file comes first, before any data file.")
 
     def _checked_contents(self) -> Contents:
-        # A view in the place of one of our tables could read local files.
-        views = self.db.rows("SELECT lower(view_name) FROM system.main.duckdb_views() WHERE database_name = 'kb'")
-        if any(name in TABLES or name.startswith("data_") for (name,) in views):
-            raise self._foreign()
+        for (name,) in self.db.rows(statement("find_tampering")):
+            if name.lower() in TABLES or re.fullmatch(r"data_\d+", name.lower()):
+                raise RulebaseError(
+                    f"{self.path} is not a safe rulebase: its table '{name}' has been made to run SQL of its own "
+                    "(as a view, a trigger or a computed column). Undo that with a DuckDB client to open it."
+                )
         settings = Settings(self.db)
         try:
             version = int(settings.get("format_version") or "")
