@@ -1,5 +1,6 @@
 """Columns: their types, and the spellings by which queries are read."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -88,6 +89,11 @@ class Column:
                     if spelling not in self.missing:
                         accepted.setdefault(spelling, value)
         return {**accepted, **self.spellings, **{value: value for value in self.values}}
+
+    @cached_property
+    def missing_numbers(self) -> frozenset[float]:
+        """The missing markers that are numbers, such as -999. They are missing however they are spelled."""
+        return frozenset(float(marker) for marker in self.missing if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", marker))
 
     def to_json(self) -> dict[str, Any]:
         # Pairs, since the order of spellings matters and JSON objects need not keep it.

@@ -1,0 +1,162 @@
+"""CSV and its relatives.
+
+Python's `csv` module defines how a file reads, and names the line of any fault. A large file of regular form
+goes straight to DuckDB, and comes back here if DuckDB meets anything irregular.
+"""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import duckdb
+
+from rulebase.database import Database
+from rulebase.errors import RulebaseError
+from rulebase.ingest.framing import HEAD_ROWS, MAX_FOOTER_ROWS, Frame, filled, find_frame
+from rulebase.ingest.limits import MAX_CELL_LENGTH, check_width, long_cell
+from rulebase.ingest.options import ReadOptions
+from rulebase.ingest.raw import Raw, Record, csv_sql, locator, spool, text_fields
+from rulebase.ingest.text import File
+from rulebase.model.columns import Column
+
+DELIMITERS = ("\t", ";", ",", "|")
+"""In order of preference, since commas also occur in numbers."""
+
+SMALL_BYTES = 2**17
+_HEAD_CHARACTERS = 2**20
+_TAIL_BYTES = 2**17
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
+
+
+def read_delimited(
+    db: Database, file: File, options: ReadOptions, expected: Sequence[Column], keep_empty_rows: bool
+) -> Raw:
+    lines, skip, stated = opening(file, options)
+    delimiter = stated or _detect_delimiter(lines, file.suffix)
+    check_width(file.label, len(next(_lenient(lines, delimiter), [])))
+
+    def records() -> Iterator[Record]:
+        return split_records(file.label, islice(file.lines(), skip, None), delimiter, options.no_quotes, skip)
+
+    head = list(islice(records(), max(len(lines), 2)))
+    frame = find_frame(file.label, head, options, expected)
+
+    def rows(report: bool = False) -> Iterator[Record]:
+        return frame.rows(islice(records(), frame.start, None), keep_empty_rows, report)
+
+    relation = None
+    if len(head) > frame.start and _is_regular(file, frame, lines, head, delimiter):
+        source = csv_sql(file.path, len(frame.names), delimiter, "" if options.no_quotes else '"', skip + frame.start)
+        relation = _read_directly(db, source, len(frame.names), keep_empty_rows)
+    relation = relation or spool(db, file.label, len(frame.names), (row for _, row in rows(report=True)))
+    raw = Raw(db, file.label, relation, text_fields(frame.names), locator(file.label, frame.names, rows))
+    return replace(raw, delimiter=delimiter)
+
+
+def opening(file: File, options: ReadOptions) -> tuple[list[str], int, str | None]:
+    """The first lines of content, how many lie above them, and the delimiter if the user or the file states it."""
+    skip, size, lines = options.skip or 0, 0, []
+    for line in islice(file.lines(), skip, skip + HEAD_ROWS):
+        lines.append(line)
+        if (size := size + len(line)) > _HEAD_CHARACTERS and len(lines) > 5:
+            break
+    if lines and (found := _SEPARATOR_LINE.fullmatch(lines[0])) and found[1] not in '"\r':
+        return lines[1:], skip + 1, options.delimiter or found[1]
+    return lines, skip, options.delimiter
+
+
+def split_records(label: str, lines: Iterable[str], delimiter: str, no_quotes: bool, above: int) -> Iterator[Record]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    current = ""
+
+    def remembered() -> Iterator[str]:
+        nonlocal current
+        for current in lines:
+            yield current.strip(" \r\n") + "\n" if delimiter == " " else current
+
+    quoting = csv.QUOTE_NONE if no_quotes else csv.QUOTE_MINIMAL
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
+    line = 1
+    while True:
+        try:
+            for row in reader:
+                yield above + line, row
+                line = reader.line_num + 1
+            return
+        except csv.Error as error:
+            place = f"{label}, line {above + line}"
+            if "field limit" in str(error):
+                raise long_cell(place) from error
+            if reader.line_num > line or not (padded := _padded_quotes(current, delimiter)):
+                raise RulebaseError(
+                    f"{place}: a quoted cell does not end properly. Close it, and double any quote inside it, "
+                    "or give --no-quotes if quotes are ordinary characters in this file."
+                ) from error
+        yield above + line, padded
+        line = reader.line_num + 1
+
+
+def _padded_quotes(line: str, delimiter: str) -> list[str] | None:
+    """The cells of a line that has spaces after its closing quotes."""
+    gap = re.escape(delimiter)
+    unpadded = re.sub(rf'((?:^|{gap}) *"(?:[^"]|"")*+") +(?={gap}|\s*$)', r"\1", line)
+    try:
+        return next(csv.reader([unpadded], delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return None
+
+
+def _lenient(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+    try:
+        yield from filter(filled, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return  # The strict reader will name the line.
+
+
+def _detect_delimiter(lines: Sequence[str], suffix: str) -> str:
+    """The one that splits the most lines into the same number of cells."""
+
+    def agreement(delimiter: str) -> float:
+        widths = Counter(map(len, _lenient((line.strip(" \r\n") + "\n" for line in lines), delimiter)))
+        return max((count for width, count in widths.items() if width > 1), default=0) / max(widths.total(), 1)
+
+    scores = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}
+    best = max(scores, key=scores.__getitem__)
+    if not scores[best] and suffix != ".csv" and len(lines) > 2 and agreement(" ") == 1:
+        return " "
+    first = next((line for line in lines if line.strip()), "")
+    return best if scores[best] >= 0.5 or best in first or scores[best] > 0.25 else ","
+
+
+def _is_regular(file: File, frame: Frame, lines: Sequence[str], head: Sequence[Record], delimiter: str) -> bool:
+    """Whether the file is large, and its two ends show nothing that DuckDB would read differently."""
+    size = file.path.stat().st_size
+    if size < SMALL_BYTES or not file.is_utf8 or delimiter == " " or not delimiter.isascii():
+        return False
+    above = head[: frame.start + 1]
+    if above[-1][0] - above[0][0] != frame.start or not all(row for _, row in above) or len(frame.names) == 1:
+        return False
+    with file.path.open("rb") as stream:
+        stream.seek(max(0, size - _TAIL_BYTES))
+        tail = list(io.StringIO(stream.read().decode("utf-8", "replace"), newline=""))[1:][-MAX_FOOTER_ROWS:]
+    if any(re.search(rf'(^|{re.escape(delimiter)}) +"', line) for line in (*lines, *tail)):
+        return False
+    try:
+        last = list(csv.reader(tail, delimiter=delimiter))
+    except csv.Error:
+        return False
+    return not any(map(filled, last[frame.footer_start(last) :]))
+
+
+def _read_directly(db: Database, source: str, width: int, keep_empty_rows: bool) -> str | None:
+    cells = ", ".join(f"c{position}" for position in range(width))
+    # Only rows that start with a space or nothing pay for the full test.
+    test = f"CASE WHEN c0 >= '!' THEN true ELSE regexp_matches(concat({cells}), '\\S') END"
+    try:
+        return db.create("raw", f"FROM {source} WHERE {'true' if keep_empty_rows else test}")
+    except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.NotImplementedException):
+        return None

@@ -1,0 +1,49 @@
+"""Queries and test files, read by a model's stored columns and never by fresh inference.
+
+The file readers are imported on use, so that a typed query does not pay for them.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rulebase.database import Database, identifier
+from rulebase.ingest.cells import read_case, read_cell
+from rulebase.ingest.options import ReadOptions
+from rulebase.model.columns import Column
+from rulebase.table import Table
+
+__all__ = ["Cases", "read_case", "read_cases", "read_cell", "read_like"]
+
+
+class Cases(NamedTuple):
+    relation: str
+    """The input's rows in order, with its columns untouched and helpers whose names start with a space."""
+    names: tuple[str, ...]
+    """The input's columns."""
+    cells: Mapping[str, str]
+    """A needed column's name -> SQL over the relation for its typed value."""
+
+
+def read_cases(db: Database, source: Any, needed: Sequence[Column], options: ReadOptions) -> Cases:
+    """Rows to be answered."""
+    from rulebase.ingest.conform import Conformer
+    from rulebase.ingest.sources import open_source, reading
+
+    with reading([source]):
+        raw = open_source(db, source, options, expected=needed, keep_empty_rows=True)
+        conformer = Conformer(raw, options)
+        typed = conformer.convert(needed)
+    helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}
+    parts = [f"{field.cell} AS {identifier(field.name)}" for field in raw.fields]
+    parts += [f"{each.sql} AS {helpers[each.column.name]}" for each in typed]
+    return Cases(f"(SELECT {', '.join(parts)} FROM {conformer.recoder.relation})", raw.names, helpers)
+
+
+def read_like(db: Database, source: Any, columns: Sequence[Column], options: ReadOptions) -> Table:
+    """Labelled rows to test on. A text column's `values` also lists those that training never saw."""
+    from rulebase.ingest.conform import Conformer
+    from rulebase.ingest.sources import open_source, reading
+
+    with reading([source]):
+        conformer = Conformer(open_source(db, source, options, expected=columns), options)
+        return conformer.recoder.table(conformer.convert(columns))
