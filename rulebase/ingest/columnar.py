@@ -8,7 +8,7 @@ import duckdb
 
 from rulebase.database import Database, identifier, literal
 from rulebase.errors import RulebaseError, suggestion
-from rulebase.ingest.notation import cell_text
+from rulebase.ingest.notation import cell_text, is_collection
 from rulebase.ingest.raw import Field, Raw, column_names, path_sql
 from rulebase.model.columns import Column, Kind, name_key
 
@@ -122,7 +122,7 @@ def _plain_pandas(frame: Any) -> Any:
 
 
 def _plain_object(value: Any) -> str | list[str] | None:
-    if isinstance(value, list | tuple | set | frozenset) or getattr(value, "ndim", 0) == 1:
+    if is_collection(value):
         return sorted(map(cell_text, value))
     return cell_text(value) or None
 

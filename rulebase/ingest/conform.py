@@ -6,12 +6,12 @@ from dataclasses import replace
 from rulebase.errors import RulebaseError
 from rulebase.ingest import categories
 from rulebase.ingest.cells import check_unit, quoted, read_category, report_unseen
-from rulebase.ingest.inference import NUMERIC_ORDER, finite_sql, require_finite, spellings_of
+from rulebase.ingest.inference import finite_sql, require_finite, spellings_of
 from rulebase.ingest.limits import MAX_VALUES
 from rulebase.ingest.notation import split_notation, styles_for
 from rulebase.ingest.options import ReadOptions
 from rulebase.ingest.ordered import Reading, Styles, compare_styles, given_style, known_cells, settle
-from rulebase.ingest.raw import Field, Raw
+from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw
 from rulebase.ingest.recoding import Recoder, Typed
 from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql
 from rulebase.model.columns import Column, Kind, name_key

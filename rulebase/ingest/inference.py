@@ -23,7 +23,7 @@ from rulebase.ingest.ordered import (
     settle,
     without_markers,
 )
-from rulebase.ingest.raw import Field, Raw
+from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw
 from rulebase.ingest.recoding import Recoder, Typed
 from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql
 from rulebase.model.columns import Column, Kind, name_key, spell, tidy
@@ -31,9 +31,6 @@ from rulebase.table import MAX_CATEGORIES
 
 MANY_VALUES = 10
 """With no more different numbers than this, a word among them is one more category, as in 2, 3, 4, more."""
-
-NUMERIC_ORDER = "numbered"
-"""The `Column.notation` of text or items that are numbers to their format, and sort as such."""
 
 
 class _Guess(NamedTuple):

@@ -190,6 +190,10 @@ def split_notation(kind: Kind, notation: str) -> tuple[str, str]:
     return (notation[:1] or ".", notation[1:]) if kind is Kind.NUMBER else (notation, "")
 
 
+def is_collection(value: Any) -> bool:
+    return isinstance(value, list | tuple | set | frozenset | range) or getattr(value, "ndim", 0) == 1
+
+
 def cell_text(value: Any) -> str:
     """A Python value as a file would spell it: empty if it is missing."""
     if isinstance(value, str):

@@ -4,12 +4,15 @@ The file readers are imported on use, so that a typed query does not pay for the
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rulebase.database import Database, identifier
+from rulebase.errors import RulebaseError
+from rulebase.feedback import Collector, listening
 from rulebase.ingest.cells import read_case, read_cell
 from rulebase.ingest.options import ReadOptions
-from rulebase.model.columns import Column
+from rulebase.model.columns import Column, name_key
 from rulebase.table import Table
 
 __all__ = ["Cases", "read_case", "read_cases", "read_cell", "read_like"]
@@ -30,7 +33,7 @@ def read_cases(db: Database, source: Any, needed: Sequence[Column], options: Rea
     from rulebase.ingest.sources import open_source, reading
 
     with reading([source]):
-        raw = open_source(db, source, options, expected=needed, keep_empty_rows=True)
+        raw = open_source(db, source, options, expected=needed, to_answer=True)
         conformer = Conformer(raw, options)
         typed = conformer.convert(needed)
     helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}
@@ -39,11 +42,22 @@ def read_cases(db: Database, source: Any, needed: Sequence[Column], options: Rea
     return Cases(f"(SELECT {', '.join(parts)} FROM {conformer.recoder.relation})", raw.names, helpers)
 
 
-def read_like(db: Database, source: Any, columns: Sequence[Column], options: ReadOptions) -> Table:
-    """Labelled rows to test on. A text column's `values` also lists those that training never saw."""
+def read_like(
+    db: Database, source: Any, columns: Sequence[Column], options: ReadOptions, optional: Sequence[Column] = ()
+) -> Table:
+    """Labelled rows to test on. A text column's `values` also lists those that training never saw.
+
+    The `optional` columns follow, as far as the source has them and they can be read.
+    """
     from rulebase.ingest.conform import Conformer
     from rulebase.ingest.sources import open_source, reading
 
     with reading([source]):
         conformer = Conformer(open_source(db, source, options, expected=columns), options)
-        return conformer.recoder.table(conformer.convert(columns))
+        typed = conformer.convert(columns)
+        required = {name_key(column.name) for column in columns}
+        for column in optional:
+            if name_key(column.name) not in required:
+                with suppress(RulebaseError), listening(Collector()):
+                    typed += conformer.convert([column])
+        return conformer.recoder.table(typed)

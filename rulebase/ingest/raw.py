@@ -21,6 +21,9 @@ Record = tuple[int, list[str]]
 Locate = Callable[[str, Collection[str]], dict[str, str]]
 """Given a column's name and some of its cells, where each first occurs. It may read the source again."""
 
+NUMERIC_ORDER = "numbered"
+"""The `Column.notation` of text or items that are numbers to their format, and sort as such."""
+
 DUCKDB_LINE_BYTES = 2_000_000
 
 

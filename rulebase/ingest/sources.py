@@ -23,8 +23,17 @@ from rulebase.model.columns import Column, Kind, name_key
 from rulebase.options import flag_of
 
 _BY_SUFFIX = {
-    ".csv": "csv", ".tsv": "csv", ".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".arff": "arff",
-    ".names": "c45", ".num": "num", ".fimi": "fimi", ".parquet": "parquet", ".xlsx": "excel",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".json": "json",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".arff": "arff",
+    ".names": "c45",
+    ".num": "num",
+    ".fimi": "fimi",
+    ".parquet": "parquet",
+    ".xlsx": "excel",
 }
 _BY_CONTENT = {
     rb"PAR1[\x00-\x1f]": "parquet",
@@ -61,17 +70,20 @@ def stem_of(source: Any) -> str:
 
 
 def open_source(
-    db: Database, source: Any, options: ReadOptions, expected: Sequence[Column] = (), keep_empty_rows: bool = False
+    db: Database, source: Any, options: ReadOptions, expected: Sequence[Column] = (), to_answer: bool = False
 ) -> Raw:
-    """A source's rows in the layout asked for. `expected` are the columns that a model will look for."""
+    """A source's rows in the layout asked for. `expected` are the columns that a model will look for.
+
+    Rows `to_answer` are kept even if they are empty, and order lines keep their basket's id.
+    """
     if options.layout != "long" and (options.id_column or options.item_column):
         raise RulebaseError("--id-column and --item-column belong to order lines. Add --layout long.")
     if is_path(source):
-        raw = _open_path(db, os.fspath(source), options, expected, keep_empty_rows)
+        raw = _open_path(db, os.fspath(source), options, expected, to_answer)
     elif isinstance(source, list | tuple | Mapping):
         from rulebase.ingest.records import read_python
 
-        raw = read_python(db, source, options)
+        raw = read_python(db, source)
     elif any(hasattr(source, mark) for mark in ("iloc", "collect_schema", "__arrow_c_stream__")):
         raw = columnar.read_frame(db, source.to_frame() if hasattr(source, "to_frame") else source)
     else:
@@ -81,7 +93,7 @@ def open_source(
     if options.layout in ("baskets", "long"):
         from rulebase.ingest.baskets import as_baskets
 
-        return as_baskets(raw, options)
+        return as_baskets(raw, options, keep_id=to_answer)
     return raw
 
 
@@ -180,7 +192,7 @@ def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence
     if kind != "csv" or options.layout == "baskets" or (options.layout is None and _holds_baskets(file, expected)):
         from rulebase.ingest.baskets import read_baskets
 
-        return read_baskets(db, file, options, kind)
+        return read_baskets(db, file, options, kind, expected)
     from rulebase.ingest.delimited import read_delimited
 
     return read_delimited(db, file, options, () if options.layout == "long" else expected, keep_empty)

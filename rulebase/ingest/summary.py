@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rulebase.database import identifier
 from rulebase.errors import counted
-from rulebase.ingest.cells import shown
+from rulebase.ingest.cells import quoted, shown
 from rulebase.model.columns import Column, Kind, spell
 from rulebase.table import MAX_CATEGORIES, ROW, Table, plain
 
@@ -33,19 +33,19 @@ def summarise(table: Table, target: str | None) -> Summary:
     described = list(_describe(table, samples))
     target_column = table.column(target) if target else None
     classes = _classes(table, target_column) if target_column else {}
-    warnings = []
-    for column in columns:
-        if column.ignored or column == target_column:
-            continue
-        if column.identifier:
-            warnings.append(f"Column '{column.name}' looks like an identifier, so learners leave it out.")
-        elif _counts_rows(column, samples[column.name]):
-            warnings.append(f"Column '{column.name}' looks like a row number or identifier. --ignore leaves it out.")
-        elif target_column and len(classes) > 1 and _gives_away(table, column, target_column, samples):
-            warnings.append(
-                f"Column '{column.name}' alone gives the class away. "
-                "If it is not known when the decision is made, leave it out with --ignore."
-            )
+    inputs = [column for column in columns if not column.ignored and column != target_column]
+    suspects = {
+        "Likely identifier, which learners leave out": [column for column in inputs if column.identifier],
+        "Likely row number or identifier, which --ignore would leave out": [
+            column for column in inputs if _counts_rows(column, samples[column.name])
+        ],
+        "Gives the class away on its own; --ignore it unless it is known before the decision": [
+            column
+            for column in inputs
+            if target_column and len(classes) > 1 and _gives_away(table, column, target_column, samples)
+        ],
+    }
+    warnings = (f"{what}: {quoted(each.name for each in found)}." for what, found in suspects.items() if found)
     return Summary(table.size, described, classes, tuple(warnings))
 
 
