@@ -10,6 +10,10 @@ from rulebase.model.text import UNSAFE, conjunction_text, name_text, quoted, val
 
 NOTE = "--:"
 """Starts a remark for the reader which, unlike a comment, is no part of the model."""
+NO_ID = -1
+"""Of a rule that was just written."""
+OPEN_COLUMNS = "open_columns"
+"""In `Record.details`: the columns whose values are known only from the rules, so that a rule may name more."""
 
 _HOW_TO_READ = {
     Strategy.WEIGHTED_SUM: "Add up the points of every rule that matches. The class with the most wins.",
@@ -32,13 +36,18 @@ def header_lines(model: Model, with_upstream: bool = True) -> Iterator[str]:
         yield from (line and f"  {line}" for line in model_lines(upstream, with_upstream=False))
         yield from ("END", "")
     yield from comment_lines(model.comment)
+    incomplete = model.record.details.get(OPEN_COLUMNS, ())
+    if model.record.algorithm:
+        yield f"ALGORITHM {name_text(model.record.algorithm)}"
     if model.target:
-        yield f"TARGET {name_text(model.target)} {_column_clauses(model.conclusion)}".rstrip()
+        yield f"TARGET {name_text(model.target)} {_column_clauses(model.conclusion, model.target in incomplete)}"
     yield strategy_line(model)
     conclusions = [upstream.target for upstream in model.upstream]
     own = len(model.columns) - len(conclusions)
     implied = [column.name for column in model.columns[own:]] == conclusions
-    yield from map(column_line, model.columns[:own] if implied else model.columns)
+    for column in model.columns[:own] if implied else model.columns:
+        clauses = _column_clauses(column, column.name in incomplete)
+        yield f"COLUMN {name_text(column.name)} {column.kind.upper()} {clauses}".rstrip()
     yield from (f"USING {_reference(upstream)}" for upstream in model.upstream)
     if model.record.rows:
         counts = [f"{value_text(label)} {rows}" for label, rows in model.record.class_counts.items()]
@@ -102,10 +111,6 @@ def start_lines(model: Model) -> Iterator[str]:
     return (f"START {_conclusion(model.target, label)}{_points(points)}" for label, points in model.scoring.base)
 
 
-def column_line(column: Column) -> str:
-    return f"COLUMN {name_text(column.name)} {column.kind.upper()} {_column_clauses(column)}".rstrip()
-
-
 def upstream_models(model: Model) -> list[Model]:
     """Every model that it chains from, directly or not, each after those that it needs."""
     found = {each.reference: each for direct in model.upstream for each in (*upstream_models(direct), direct)}
@@ -114,11 +119,12 @@ def upstream_models(model: Model) -> list[Model]:
 
 def usual_missing(kind: Kind) -> tuple[str, ...]:
     """The missing markers of a column that names none."""
-    return ("", "?", "NA", "N/A", "null", "NaN") if kind.ordered else ("", "?")
+    return ("", "?", "NA", "N/A", "null", "NaN", "#N/A") if kind.ordered else ("", "?")
 
 
-def _column_clauses(column: Column) -> str:
-    clauses = [_listed(column.values)] if column.values else []
+def _column_clauses(column: Column, incomplete: bool) -> str:
+    values = [*map(value_text, column.values), *(["..."] if incomplete else [])]
+    clauses = [] if column.kind.ordered else [f"({', '.join(values)})"]
     if column.spellings:
         pairs = (f"{value_text(written)} = {value_text(value)}" for written, value in column.spellings.items())
         clauses.append(f"SPELLINGS ({', '.join(pairs)})")
@@ -131,7 +137,7 @@ def _column_clauses(column: Column) -> str:
 
 
 def _figures(rule: Rule) -> str:
-    parts = [] if rule.id == DEFAULT_ID else [rule.name]
+    parts = [] if rule.id in (DEFAULT_ID, NO_ID) else [rule.name]
     if rule.matched is not None:
         parts.append(f"matched {rule.matched}")
     if rule.correct is not None:
