@@ -1,0 +1,61 @@
+"""The top of a C4.5 tree, as nested branches. `learners.c45.stored_tree` describes the stored form."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rulebase.model.conditions import Condition, Op
+from rulebase.model.model import Model
+
+MOST_BRANCHES = 400
+_MOST_LEVELS = 25
+
+
+@dataclass
+class Branch:
+    conditions: Sequence[Condition]
+    """Empty at the root, and for the branch that takes whatever its sibling does not."""
+    label: str
+    weights: Mapping[str, float]
+    is_leaf: bool
+    children: list["Branch"] = field(default_factory=list)
+
+    @property
+    def rows(self) -> float:
+        return sum(self.weights.values())
+
+
+class Tree(NamedTuple):
+    root: Branch
+    levels: int
+    left_out: int
+    """The branches below those levels."""
+
+
+def tree_of(model: Model) -> Tree | None:
+    """As many whole levels as fit, and always the first. Branches that no training row took are not stored."""
+    if not (stored := model.record.details.get("tree")):
+        return None
+    nodes = stored["nodes"]
+    widths = Counter(node["depth"] for node in nodes)
+    levels = 1
+    while levels < _MOST_LEVELS and sum(widths[depth] for depth in range(1, levels + 2)) <= MOST_BRANCHES:
+        levels += 1
+    above: list[tuple[Mapping[str, Any], Branch]] = []
+    shown = [node for node in nodes if node["depth"] <= levels]
+    for node in shown:
+        del above[node["depth"] :]
+        conditions = _conditions(stored, above[-1][0], node["branch"]) if above else ()
+        branch = Branch(conditions, node["label"], node["weights"], "feature" not in node)
+        if above:
+            above[-1][1].children.append(branch)
+        above.append((node, branch))
+    return Tree(above[0][1], levels, len(nodes) - len(shown))
+
+
+def _conditions(stored: Mapping[str, Any], parent: Mapping[str, Any], branch: int) -> Sequence[Condition]:
+    feature = stored["features"][parent["feature"]]
+    if feature["branches"] is None:
+        return [Condition(feature["column"], Op.LE if branch == 1 else Op.GT, parent["threshold"])]
+    return list(map(Condition.from_json, feature["branches"][branch - 1]))
