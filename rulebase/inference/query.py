@@ -3,18 +3,22 @@
 Batches run these steps in DuckDB, and `export --to sql` prints them in the portable form.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rulebase.database import balanced, identifier, literal
+from rulebase.feedback import notice
 from rulebase.inference.decide import MARGIN, heaviest_first
-from rulebase.model.columns import Value
+from rulebase.model.columns import Value, name_key
+from rulebase.model.conditions import Condition
 from rulebase.model.model import Model, Strategy
 from rulebase.model.rules import DEFAULT_ID, Rule, rule_name
 from rulebase.table import conjunction_sql
 
 Step = dict[str, str]
 """Quoted name -> expression."""
+
+ANSWER = ("prediction", "probability", "rule")
 
 OUT = "-1e300"
 """The score of a class that does not compete. NULL would spread through the comparisons."""
@@ -31,6 +35,10 @@ class Query:
     """Keeps this model's values apart from the input's columns and from other models'."""
     portable: bool = False
     """Only SQL that DuckDB, SQLite and PostgreSQL share."""
+    test: Callable[[Condition], str] | None = None
+    """The SQL for a condition, where it is not the usual test of a cell."""
+    remark: Callable[[Rule], str] | None = None
+    """One line to print above a rule, as a comment."""
 
     def name(self, what: str, position: int | str = "") -> str:
         return identifier(f"{self.prefix}{what}{position}")
@@ -116,10 +124,15 @@ class Query:
         return f"1 / ({balanced(terms, '+')})"
 
     def _test(self, rule: Rule) -> str:
+        if self.test and rule.conditions:
+            return " AND ".join(map(self.test, rule.conditions))
         return conjunction_sql(rule.conditions, self.cells)
 
+    def _remark(self, rule: Rule) -> str:
+        return f"\n  -- {self.remark(rule)}" if self.remark else ""
+
     def _case(self, results: Sequence[tuple[Rule, str]], otherwise: str) -> str:
-        branches = "".join(f"\n  WHEN {self._test(rule)} THEN {result}" for rule, result in results)
+        branches = "".join(f"{self._remark(rule)}\n  WHEN {self._test(rule)} THEN {result}" for rule, result in results)
         return f"CASE{branches}\n  ELSE {otherwise}\nEND" if results else otherwise
 
     def _sum(self, weights: Sequence[tuple[Rule, float]]) -> str:
@@ -149,7 +162,8 @@ class Query:
         """The choice at a position counted from 1."""
         if not self.portable:
             return f"[{', '.join(choices)}][{position}]"
-        return f"CASE {position} {' '.join(f'WHEN {i + 1} THEN {choice}' for i, choice in enumerate(choices))} END"
+        branches = "".join(f"\n  WHEN {index + 1} THEN {choice}" for index, choice in enumerate(choices))
+        return f"CASE {position}{branches}\nEND"
 
     def _greatest(self, values: Sequence[str]) -> str:
         if not self.portable or len(values) == 1:
@@ -182,3 +196,17 @@ def apply(steps: Sequence[Step], relation: str) -> str:
     for step in steps:
         relation = f"(SELECT *, {', '.join(f'{sql} AS {name}' for name, sql in step.items())} FROM {relation})"
     return relation
+
+
+def answer_names(input_names: Sequence[str]) -> list[str]:
+    """An input column is never overwritten: the answer takes a longer name instead."""
+    taken = {name_key(str(name)) for name in input_names}
+    names = []
+    for usual in ANSWER:
+        name = usual
+        while name in taken:
+            name = f"rulebase_{name}"
+        if name != usual:
+            notice(f"The input has a column '{usual}', so the answer's {usual} is in '{name}'.")
+        names.append(name)
+    return names

@@ -1,0 +1,111 @@
+"""A model's columns as exports read them: under safe identifiers, with the spellings that matter."""
+
+import itertools
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
+
+from rulebase.model.columns import Column, Kind, Value
+from rulebase.model.conditions import Condition
+from rulebase.model.model import Model
+
+BLANKS = " \t\n\xa0"
+"""What every export trims from a cell: spaces, tabs, line feeds and no-break spaces."""
+
+SHAPES = {Kind.DATE: "0000-00-00", Kind.TIMESTAMP: "0000-00-00 00:00:00.000000", Kind.TIME: "00:00:00.000000"}
+"""Engines print a time to different lengths. Cut or padded to its shape, less a fraction of zero, it is as
+rules write it."""
+
+_LONGEST = 48  # PostgreSQL cuts identifiers at 63 bytes
+
+
+class Naming(NamedTuple):
+    """Which names a target takes as they are."""
+
+    pattern: str = r"[A-Za-z][A-Za-z0-9_]*"
+    reserved: Collection[str] = ()
+
+
+class Field(NamedTuple):
+    name: str
+    identifier: str
+    kind: Kind
+    missing: tuple[str, ...]
+    spellings: Mapping[str, str]
+    """Each other way to write a value that a rule names -> that value."""
+
+    @property
+    def shape(self) -> str:
+        return SHAPES.get(self.kind, "")
+
+
+class Fields:
+    def __init__(self, model: Model, naming: Naming) -> None:
+        self.named = named_values(model)
+        """Column name -> the thresholds, categories or items that enabled rules name."""
+        derived = {link.target: link.conclusion for link in model.chain[:-1]}
+        concluded = {upstream.target for link in model.chain for upstream in link.upstream}
+        columns = {c.name: c for link in model.chain for c in link.columns if c.name not in concluded}
+        columns |= {column.name: column for column in model.inputs} | derived
+        taken = {word.lower() for word in naming.reserved}
+        self._by_name: dict[str, Field] = {}
+        # Names that are safe already choose first, so that none is displaced by another's stand-in.
+        for name in sorted(columns, key=lambda name: not re.fullmatch(naming.pattern, name)):
+            column, identifier = columns[name], _identifier(name, naming, taken)
+            spellings = {} if name in derived else _spellings(column, self.named.get(name, ()))
+            self._by_name[name] = Field(name, identifier, column.kind, column.missing, spellings)
+        self.columns = {name: column for name, column in columns.items() if name not in derived}
+        self.inputs = [self[name] for name in self.columns if name in self.named]
+        """What a case must give."""
+        self.unused = [self[name] for name in self.columns if name not in self.named]
+        self.derived = [self[name] for name in derived]
+        """What the models upstream conclude."""
+
+    def __getitem__(self, name: str) -> Field:
+        return self._by_name[name]
+
+    @property
+    def basket(self) -> Field | None:
+        return next((field for field in self.inputs + self.unused if field.kind is Kind.BASKET), None)
+
+
+def named_values(model: Model) -> dict[str, dict[Value, None]]:
+    named: dict[str, dict[Value, None]] = {}
+    for condition in _conditions(model):
+        named.setdefault(condition.column, {}).update(dict.fromkeys(condition.values))
+    return named
+
+
+def _conditions(model: Model) -> Iterator[Condition]:
+    for link in model.chain:
+        yield from link.conditions
+    if not model.target:
+        yield from dict.fromkeys(c for rule in model.rules if rule.enabled for c in rule.consequent)
+
+
+def _spellings(column: Column, named: Collection[Value]) -> dict[str, str]:
+    """Values that no rule names all behave as unseen ones do. Leaving them out keeps the data out of the export."""
+    if column.kind.ordered:
+        return {}
+    accepted = {**{value: value for value in map(str, named)}, **column.accepted}
+    spellings = {}
+    for written, value in accepted.items():
+        if (value in named or written in named) and written not in column.missing:
+            # Few engines can normalise Unicode, so the decomposed form is listed as a spelling.
+            forms = (written, unicodedata.normalize("NFD", written))
+            spellings |= {form: value for form in forms if form != value}
+    return spellings
+
+
+def _identifier(name: str, naming: Naming, taken: set[str]) -> str:
+    stem = name
+    if not re.fullmatch(naming.pattern, name):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = re.sub(r"[^A-Za-z0-9]+", "_", letters).strip("_")
+        stem = stem if stem[:1].isalpha() else f"column_{stem}".rstrip("_")
+    stem = stem[:_LONGEST]
+    choices = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(1)))
+    identifier = next(choice for choice in choices if choice.lower() not in taken)
+    taken.add(identifier.lower())
+    return identifier

@@ -1,0 +1,72 @@
+"""What every target's template is given."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+from rulebase.errors import RulebaseError
+from rulebase.export.fields import BLANKS, Fields, Naming
+from rulebase.inference.decide import MARGIN, heaviest_first
+from rulebase.model.language.printer import rule_line, strategy_line
+from rulebase.model.model import Model, Strategy
+from rulebase.model.rules import Rule
+
+_OFF_THE_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def one_line(text: str) -> str:
+    """Text for a comment, which a line break would end."""
+    return _OFF_THE_LINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+class Format:
+    """One model on its way to one target. The template `templates/NAME.j2` knows it as `export`."""
+
+    title: ClassVar[str]
+    naming: ClassVar[Naming] = Naming()
+    unwritable: ClassVar[str] = "\x00"
+    """The characters that the target has no way to write, as in a regular expression's brackets."""
+    blanks = BLANKS
+    margin = MARGIN
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.fields = Fields(model, self.naming)
+        self.recommends = model.strategy is Strategy.ASSOCIATION
+        self.any_weighted = any(link.weighted for link in model.chain)
+
+    @property
+    def template(self) -> str:
+        return type(self).__module__.rpartition(".")[2]
+
+    def check(self) -> None:
+        """Refuse a model that the target cannot express exactly."""
+        for text in self._texts() if self.unwritable else ():
+            if found := re.search(f"[{self.unwritable}]", text):
+                raise self.refusal(f"it has no way to write the character U+{ord(found[0]):04X} in '{one_line(text)}'")
+
+    def refusal(self, reason: str, remedy: str = "Use --to python or --to prolog.") -> RulebaseError:
+        return RulebaseError(f"{self.title} cannot express model '{self.model.name}': {reason}. {remedy}")
+
+    def rules(self, link: Model) -> Iterable[Rule]:
+        """Those that can take part in an answer, in the order that settles which one decides."""
+        return heaviest_first(link.rules) if link.weighted else (rule for rule in link.rules if rule.enabled)
+
+    def base(self, link: Model, label: str) -> float:
+        return dict(link.scoring.base).get(label, 0.0) if link.strategy is Strategy.WEIGHTED_SUM else 0.0
+
+    def heading(self, link: Model) -> str:
+        about = f"predicts {link.target}" if link.target else "recommends"
+        return one_line(f"Model {link.name}, version {link.version}, {about}. {strategy_line(link)}")
+
+    def record(self, link: Model, rule: Rule) -> str:
+        """A rule as the rule language prints it, with its counts and its comment, on one line."""
+        line = rule_line(link, rule._replace(comment=""))
+        return one_line(f"{line} {rule.comment}" if rule.comment else line)
+
+    def _texts(self) -> Iterator[str]:
+        for link in self.model.chain:
+            yield from (link.target, *link.classes)
+        for field in self.fields.inputs:
+            yield from (field.name, *field.missing, *field.spellings)
+        yield from (value for values in self.fields.named.values() for value in values if isinstance(value, str))
