@@ -67,6 +67,24 @@ class Items:
         return f"list_concat({', '.join([*lists, '[' + ', '.join(singles) + ']::INTEGER[]'])})"
 
     @cached_property
+    def _wording(self) -> "Wording":
+        return Wording(self.all)
+
+    @property
+    def pool(self) -> tuple[Condition, ...]:
+        return self._wording.pool
+
+    def conditions(self, itemsets: Indices) -> Indices:
+        return self._wording.conditions(itemsets)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """Some items, numbered from 0, and the conditions by which rules say them."""
+
+    all: Sequence[Item]
+
+    @cached_property
     def pool(self) -> tuple[Condition, ...]:
         return tuple(dict.fromkeys(condition for item in self.all for condition in item))
 
@@ -74,8 +92,8 @@ class Items:
         """Padded rows of items as padded rows of indices into `pool`."""
         places = {condition: place for place, condition in enumerate(self.pool)}
         parts = padded([[places[condition] for condition in item] for item in self.all] + [[NONE]])
-        if parts.shape[1] == 1:
-            return np.asarray(parts[:, 0][itemsets])
+        if parts.shape[1] == 1:  # each item is a condition of its own, with the same number
+            return itemsets
         lengths = (parts != NONE).sum(axis=1, dtype=np.int32)
         width = int(lengths[itemsets].sum(axis=1).max(initial=0))
         # Two spare columns take the padding that is written after a row's last condition.

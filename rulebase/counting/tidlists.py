@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from rulebase.counting.items import Items
 from rulebase.database import statement
 from rulebase.feedback import progress
+from rulebase.model.rule_array import Indices
 from rulebase.table import Table, Tidlists
 
 BLOCK_ROWS = 65_536
 _BLOCKS_AT_ONCE = 16
+_USUAL_MEMORY = 4 * 10**9
 
 
 @dataclass
@@ -32,6 +34,12 @@ class Transactions:
     least_support: int = 1
     """Rarer items get no tid-list, and count as held by no row in any larger set."""
     cache: TidlistCache | None = None
+
+    def at_least(self, least_support: int) -> "Transactions":
+        """The same rows, with tid-lists only for the items that have this support."""
+        narrowed = replace(self, least_support=least_support)
+        vars(narrowed).update({name: vars(self)[name] for name in ("horizontal", "supports") if name in vars(self)})
+        return narrowed
 
     @property
     def blocks(self) -> int:
@@ -66,6 +74,24 @@ class Transactions:
         supports = np.zeros(len(self.items), np.int64)
         supports[items] = rows
         return supports
+
+    def fit_in_memory(self, least_support: int) -> bool:
+        """Whether the `memory` engine's arrays for the items with this support would take under half the limit."""
+        supports = self.supports[self.supports >= least_support]
+        needed = len(supports) * self.table.size // 8 + 12 * int(self.supports.sum())
+        return needed < (self.table.db.resources.memory_limit or _USUAL_MEMORY) // 2
+
+    def pairs(self, items: Indices, leading: int, least: int, most: int) -> tuple[Indices, NDArray[np.int64]]:
+        """Up to `most` of the pairs that `least` rows hold, as places among `items`, with their supports.
+
+        A pair starts with one of the first `leading` items. They are counted row by row, which suits sparse data.
+        """
+        db, bounds = self.table.db, {"leading": leading, "least": least, "most": most}
+        with db.viewing({"item": items, "place": np.arange(len(items), dtype=np.int32)}) as wanted:
+            *places, supports = db.arrays(
+                statement("count_pairs", transactions=self.horizontal, wanted=wanted, **bounds)
+            )
+        return np.column_stack(places), supports
 
     @cached_property
     def vertical(self) -> str:

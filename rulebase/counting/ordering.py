@@ -1,0 +1,62 @@
+"""Sorting millions of rows by several small integers, many times faster than `np.lexsort`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rulebase.counting.counters import starts_of_runs
+from rulebase.model.rule_array import Indices
+
+
+def order_by(keys: Iterable[NDArray[Any]], rows: int) -> NDArray[np.int64]:
+    """The stable order of rows by integer keys, the first deciding.
+
+    Numpy sorts plain numbers far faster than it finds their order, so each pass packs as many keys as fit
+    above the row's number, and sorts that.
+    """
+    row_bits = rows.bit_length()
+    passes: list[list[tuple[NDArray[Any], int, int]]] = []
+    free = 0
+    for key in keys if rows else ():
+        least = int(key.min())
+        if bits := (int(key.max()) - least).bit_length():
+            if bits > free:
+                passes.append([])
+                free = 63 - row_bits
+            passes[-1].append((key, least, bits))
+            free -= bits
+    order = None
+    for parts in reversed(passes):
+        packed = np.zeros(rows, np.int64)
+        for key, least, bits in parts:
+            packed <<= bits
+            packed += key
+            packed -= least
+        packed = packed if order is None else packed[order]
+        packed <<= row_bits
+        packed |= np.arange(rows, dtype=np.uint32)
+        packed.sort()
+        packed &= (1 << row_bits) - 1
+        order = packed if order is None else order[packed]
+    return np.arange(rows) if order is None else order
+
+
+def set_order(sets: Indices) -> NDArray[np.int64]:
+    """Itemset order. Padding sorts first, so a set comes before those that extend it."""
+    return order_by(sets.T, len(sets))
+
+
+def distinct_sets(sets: Indices) -> tuple[Indices, NDArray[np.int64]]:
+    """The distinct rows in itemset order, and the place of each given row among them."""
+    order = set_order(sets)
+    starts = starts_of_runs(sets := sets[order])
+    places = np.empty(len(sets), np.int64)
+    places[order] = np.cumsum(starts) - 1
+    return sets[starts], places
+
+
+def without_each(sets: Indices) -> Indices:
+    """All the sets without their first item, then all without their second, and so on."""
+    return np.concatenate([np.delete(sets, place, axis=1) for place in range(sets.shape[1])])

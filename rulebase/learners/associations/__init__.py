@@ -1,0 +1,1 @@
+"""Association rules: the miners, and the itemsets and rules that they share."""
