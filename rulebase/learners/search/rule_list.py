@@ -20,10 +20,10 @@ from rulebase.learners.search.conjunctions import (
 )
 
 P = dict(
-    alpha=0.008,
+    alpha=0.008, z=0.7, s1=5.0, conflict=1.0,
     s0=5.0,
     floor=0.15,
-    noise=0.05,
+    noise=0.0,
     rounds=6,
     tries=8,
     per=1.0,
@@ -87,6 +87,7 @@ class RuleList:
 
 
 def search(grid, rewards, total, max_length, max_rules=None, scale=1.0):
+    conflict = max(0.0, total - float(rewards.max(axis=0).sum()))
     rewards = rewards - rewards.min(axis=0)
     factor = STAKE_TOTAL / rewards.max(axis=0).sum()
     rewards = (rewards * factor).astype(np.int32)
@@ -97,11 +98,12 @@ def search(grid, rewards, total, max_length, max_rules=None, scale=1.0):
     for default in np.argsort(-rewards.sum(axis=1), kind="stable")[: P["starts"]].tolist():
         state = RuleList(grid, rewards, factor, default, max_length)
 
-        def floor():
-            return factor * (P["floor"] + P["noise"] * math.sqrt((ideal - state.earned).sum() / factor))
+        def price_of(size):
+            errors = (ideal - state.earned).sum() / factor + P["conflict"] * conflict
+            return a * math.log(size + P["s0"]) + factor * (size * (P["floor"] + P["noise"] * math.sqrt(errors)) + 2 * P["z"] * math.sqrt(errors * (size + P["s1"])))
 
         def penalty():
-            return a / (state.size + P["s0"]) + floor()
+            return price_of(state.size + 1) - price_of(state.size)
 
         rounds = 0
         while rounds < P["rounds"]:
@@ -121,7 +123,7 @@ def search(grid, rewards, total, max_length, max_rules=None, scale=1.0):
             while max_rules is not None and len(state) > max_rules:
                 state.remove(len(state) - 1)
             rounds += len(state) <= 1.25 * before + 1
-            worth = state.earned.sum() - a * math.log(state.size + P["s0"]) - floor() * state.size
+            worth = state.earned.sum() - price_of(state.size)
             if worth > most:
                 most, best = worth, (state.rules.copy(), state.labels.copy())
     return best
