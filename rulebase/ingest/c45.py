@@ -118,7 +118,7 @@ def _read_names(file: File) -> _Names:
     _, first_name, classes = next(entries, (1, None, list[str]()))
     if first_name is not None or not classes:
         raise RulebaseError(f"{file.label} must start with the classes, as in: yes, no.")
-    attributes, ignored = [], set()
+    attributes, ignored = list[Attribute](), set[int]()
     for line, name, values in entries:
         if not name or not values or values[0].startswith("="):
             raise RulebaseError(

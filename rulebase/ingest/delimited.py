@@ -16,10 +16,11 @@ import duckdb
 
 from rulebase.database import Database
 from rulebase.errors import RulebaseError
+from rulebase.ingest import shortcut
 from rulebase.ingest.framing import HEAD_ROWS, MAX_FOOTER_ROWS, Frame, filled, find_frame
 from rulebase.ingest.limits import MAX_CELL_LENGTH, check_width, long_cell
-from rulebase.ingest.options import ReadOptions
-from rulebase.ingest.raw import Raw, Record, csv_sql, locator, spool, text_fields
+from rulebase.ingest.options import LoadOptions, ReadOptions
+from rulebase.ingest.raw import Field, Purpose, Raw, Record, csv_sql, locator, spool, text_fields
 from rulebase.ingest.text import File
 from rulebase.model.columns import Column
 
@@ -32,9 +33,7 @@ _TAIL_BYTES = 2**17
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
 
-def read_delimited(
-    db: Database, file: File, options: ReadOptions, expected: Sequence[Column], keep_empty_rows: bool
-) -> Raw:
+def read_delimited(db: Database, file: File, options: ReadOptions, expected: Sequence[Column], purpose: Purpose) -> Raw:
     lines, skip, stated = opening(file, options)
     delimiter = stated or _detect_delimiter(lines, file.suffix)
     check_width(file.label, len(next(_lenient(lines, delimiter), [])))
@@ -46,15 +45,21 @@ def read_delimited(
     frame = find_frame(file.label, head, options, expected)
 
     def rows(report: bool = False) -> Iterator[Record]:
-        return frame.rows(islice(records(), frame.start, None), keep_empty_rows, report)
+        return frame.rows(islice(records(), frame.start, None), purpose is Purpose.ANSWER, report)
 
-    relation = None
+    fields = text_fields(frame.names)
+    raw = Raw(db, file.label, "", fields, locator(file.label, frame.names, rows), delimiter=delimiter)
     if len(head) > frame.start and _is_regular(file, frame, lines, head, delimiter):
-        source = csv_sql(file.path, len(frame.names), delimiter, "" if options.no_quotes else '"', skip + frame.start)
-        relation = _read_directly(db, source, len(frame.names), keep_empty_rows)
-    relation = relation or spool(db, file.label, len(frame.names), (row for _, row in rows(report=True)))
-    raw = Raw(db, file.label, relation, text_fields(frame.names), locator(file.label, frame.names, rows))
-    return replace(raw, delimiter=delimiter)
+        source = csv_sql(file.path, len(fields), delimiter, "" if options.no_quotes else '"', skip + frame.start)
+        attempts = [[(field, field.cell) for field in fields]]
+        large = file.path.stat().st_size >= shortcut.WORTHWHILE_BYTES
+        if large and purpose is Purpose.LOAD and isinstance(options, LoadOptions):
+            typed = shortcut.typed_fields(db, source, fields, options)
+            attempts = attempts if typed in attempts else [typed, *attempts]
+        for attempt in attempts:
+            if relation := _read_directly(db, source, attempt, keep_empty_rows=purpose is Purpose.ANSWER):
+                return replace(raw, relation=relation, fields=tuple(field for field, _ in attempt))
+    return replace(raw, relation=spool(db, file.label, len(fields), (row for _, row in rows(report=True))))
 
 
 def opening(file: File, options: ReadOptions) -> tuple[list[str], int, str | None]:
@@ -78,8 +83,8 @@ def split_records(label: str, lines: Iterable[str], delimiter: str, no_quotes: b
         for current in lines:
             yield current.strip(" \r\n") + "\n" if delimiter == " " else current
 
-    quoting = csv.QUOTE_NONE if no_quotes else csv.QUOTE_MINIMAL
-    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True, quoting=quoting)
+    quote = None if no_quotes else '"'
+    reader = csv.reader(remembered(), delimiter=delimiter, skipinitialspace=True, strict=True, quotechar=quote)
     line = 1
     while True:
         try:
@@ -152,11 +157,12 @@ def _is_regular(file: File, frame: Frame, lines: Sequence[str], head: Sequence[R
     return not any(map(filled, last[frame.footer_start(last) :]))
 
 
-def _read_directly(db: Database, source: str, width: int, keep_empty_rows: bool) -> str | None:
-    cells = ", ".join(f"c{position}" for position in range(width))
+def _read_directly(db: Database, source: str, fields: Sequence[tuple[Field, str]], keep_empty_rows: bool) -> str | None:
+    cells = ", ".join(f"source.{field.cell}" for field, _ in fields)
     # Only rows that start with a space or nothing pay for the full test.
-    test = f"CASE WHEN c0 >= '!' THEN true ELSE regexp_matches(concat({cells}), '\\S') END"
+    test = f"CASE WHEN source.c0 >= '!' THEN true ELSE regexp_matches(concat({cells}), '\\S') END"
+    select = f"SELECT {', '.join(sql for _, sql in fields)} FROM {source} AS source"
     try:
-        return db.create("raw", f"FROM {source} WHERE {'true' if keep_empty_rows else test}")
+        return db.create("raw", select if keep_empty_rows else f"{select} WHERE {test}")
     except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.NotImplementedException):
         return None

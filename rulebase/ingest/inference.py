@@ -54,6 +54,7 @@ class Inferrer:
         surveys = [Survey(self._surveyor, field) for field in fields]
         guesses = [self._guess(survey) for survey in surveys]
         proven = {guess.styles.proven for guess in guesses if guess and guess.share == 1 and guess.styles.proven}
+        proven |= {field.checked.notation for field in fields if field.checked}
         return [self._convert(survey, guess, proven) for survey, guess in zip(surveys, guesses, strict=True)]
 
     def _named(self, names: Collection[str], flag: str) -> set[str]:
@@ -140,10 +141,12 @@ class Inferrer:
     def _stored(self, survey: Survey, kind: Kind) -> Typed | None:
         field = survey.field
         column = self._blank(field, kind)
-        value = stored_sql(field, kind)
+        value = field.cell if field.checked else stored_sql(field, kind)
         if kind is not Kind.NUMBER and (moments := [read_as(kind, marker, "ymd") for marker in column.missing]):
             for moment in filter(None, moments):
                 value = f"nullif({value}, {literal(moment)})"
+        if field.checked:
+            return Typed(replace(column, notation=field.checked.notation.strip(".")), without_markers(column, value))
         if kind is Kind.NUMBER and ("BIGINT" in field.type or "HUGEINT" in field.type or field.type.endswith(",0)")):
             least, most = self.raw.db.rows(f"SELECT min({field.cell}), max({field.cell}) FROM {self.raw.relation}")[0]
             if max(-(least or 0), most or 0) > MAX_EXACT:

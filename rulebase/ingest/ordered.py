@@ -150,7 +150,11 @@ class Reading:
         return {
             spelling: value
             for spelling, value in self.values.items()
-            if (spelling not in ("", "?", "NA") if value is None else not plain(spelling))
+            if (
+                spelling not in ("", "?", "NA")
+                if value is None
+                else not plain(spelling) or (not value and "-" in spelling)
+            )
         }
 
     def sql(self, recoder: Recoder) -> str:

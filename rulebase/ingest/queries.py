@@ -30,10 +30,11 @@ class Cases(NamedTuple):
 def read_cases(db: Database, source: Any, needed: Sequence[Column], options: ReadOptions) -> Cases:
     """Rows to be answered."""
     from rulebase.ingest.conform import Conformer
+    from rulebase.ingest.raw import Purpose
     from rulebase.ingest.sources import open_source, reading
 
     with reading([source]):
-        raw = open_source(db, source, options, expected=needed, to_answer=True)
+        raw = open_source(db, source, options, expected=needed, purpose=Purpose.ANSWER)
         conformer = Conformer(raw, options)
         typed = conformer.convert(needed)
     helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}

@@ -4,6 +4,7 @@ import csv
 import glob
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,17 @@ NUMERIC_ORDER = "numbered"
 DUCKDB_LINE_BYTES = 2_000_000
 
 
+class Purpose(Enum):
+    """What the rows are read for."""
+
+    LOAD = auto()
+    """As the only source of a new table, so that a reader may type them early."""
+    COMBINE = auto()
+    """To fit other columns: those of further sources, a dataset or a model."""
+    ANSWER = auto()
+    """To be given back with answers. Empty rows are kept, and order lines keep their basket's id."""
+
+
 class Field(NamedTuple):
     name: str
     cell: str
@@ -34,6 +46,8 @@ class Field(NamedTuple):
     type: str = "VARCHAR"
     declared: Column | None = None
     """What the format itself says of it."""
+    checked: Column | None = None
+    """Its kind and any decimal mark that it showed, if its cells were checked and typed as they were scanned."""
 
 
 @dataclass(frozen=True)

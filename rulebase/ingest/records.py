@@ -174,7 +174,7 @@ def _from_objects(db: Database, label: str, objects: Callable[[], Iterable[tuple
 
 
 def _flattened(record: Mapping[Any, Any], prefix: str = "", depth: int = 8) -> dict[str, Any]:
-    cells = {}
+    cells: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth:
             cells |= _flattened(value, f"{prefix}{key}.", depth - 1)

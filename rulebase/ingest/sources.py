@@ -17,7 +17,7 @@ from rulebase.errors import RulebaseError
 from rulebase.ingest import columnar
 from rulebase.ingest.cells import quoted
 from rulebase.ingest.options import ReadOptions
-from rulebase.ingest.raw import Field, Raw
+from rulebase.ingest.raw import Field, Purpose, Raw
 from rulebase.ingest.text import File
 from rulebase.model.columns import Column, Kind, name_key
 from rulebase.options import flag_of
@@ -70,16 +70,13 @@ def stem_of(source: Any) -> str:
 
 
 def open_source(
-    db: Database, source: Any, options: ReadOptions, expected: Sequence[Column] = (), to_answer: bool = False
+    db: Database, source: Any, options: ReadOptions, expected: Sequence[Column] = (), purpose: Purpose = Purpose.COMBINE
 ) -> Raw:
-    """A source's rows in the layout asked for. `expected` are the columns that a model will look for.
-
-    Rows `to_answer` are kept even if they are empty, and order lines keep their basket's id.
-    """
+    """A source's rows in the layout asked for. `expected` are the columns that a model will look for."""
     if options.layout != "long" and (options.id_column or options.item_column):
         raise RulebaseError("--id-column and --item-column belong to order lines. Add --layout long.")
     if is_path(source):
-        raw = _open_path(db, os.fspath(source), options, expected, to_answer)
+        raw = _open_path(db, os.fspath(source), options, expected, purpose)
     elif isinstance(source, list | tuple | Mapping):
         from rulebase.ingest.records import read_python
 
@@ -93,7 +90,7 @@ def open_source(
     if options.layout in ("baskets", "long"):
         from rulebase.ingest.baskets import as_baskets
 
-        return as_baskets(raw, options, keep_id=to_answer)
+        return as_baskets(raw, options, keep_id=purpose is Purpose.ANSWER)
     return raw
 
 
@@ -105,7 +102,8 @@ def open_sources(db: Database, sources: Sequence[Any], options: ReadOptions, exp
     described = {path.with_suffix(".names") for path in paths if path.suffix in (".data", ".test")}
     sources = [source for source in sources if not (is_path(source) and Path(source) in described)]
     if len(sources) == 1:
-        return open_source(db, sources[0], options, expected)
+        purpose = Purpose.COMBINE if expected or options.layout == "long" else Purpose.LOAD
+        return open_source(db, sources[0], options, expected, purpose)
     # An order's lines may lie in two files, so they are grouped after joining.
     each = replace(options, layout="table", id_column=None, item_column=None) if options.layout == "long" else options
     raw = _joined(db, [open_source(db, source, each, expected) for source in sources])
@@ -162,7 +160,7 @@ def _common(fields: Sequence[Field]) -> Field:
     return first._replace(declared=replace(declared[0], values=values))
 
 
-def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence[Column], keep_empty: bool) -> Raw:
+def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence[Column], purpose: Purpose) -> Raw:
     if name != "-" and Path(name).is_dir():
         return columnar.read_parquet(db, Path(name), name)
     file = _local_file(db, name, options)
@@ -179,7 +177,7 @@ def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence
             from rulebase.ingest import records
 
             if kind == "excel":
-                return records.read_excel(db, file, options, expected, keep_empty)
+                return records.read_excel(db, file, options, expected, purpose is Purpose.ANSWER)
             return records.read_sqlite(db, file, options) if kind == "sqlite" else records.read_json(db, file, kind)
         case "arff":
             from rulebase.ingest.arff import read_arff
@@ -195,7 +193,7 @@ def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence
         return read_baskets(db, file, options, kind, expected)
     from rulebase.ingest.delimited import read_delimited
 
-    return read_delimited(db, file, options, () if options.layout == "long" else expected, keep_empty)
+    return read_delimited(db, file, options, () if options.layout == "long" else expected, purpose)
 
 
 def _holds_baskets(file: File, expected: Sequence[Column]) -> bool:

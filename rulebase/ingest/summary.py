@@ -1,7 +1,7 @@
 """What `load` and `info` say of a table."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from rulebase.database import identifier
@@ -49,7 +49,7 @@ def summarise(table: Table, target: str | None) -> Summary:
     return Summary(table.size, described, classes, tuple(warnings))
 
 
-def _describe(table: Table, samples: dict[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
+def _describe(table: Table, samples: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
     parts = []
     for column in table.columns:
         cell = identifier(column.name)
@@ -102,7 +102,7 @@ def _counts_rows(column: Column, cells: Sequence[Any]) -> bool:
     return all(cell % 1 == 0 for cell in cells) and list(cells) == sorted(set(cells))
 
 
-def _gives_away(table: Table, column: Column, target: Column, samples: dict[str, Sequence[Any]]) -> bool:
+def _gives_away(table: Table, column: Column, target: Column, samples: Mapping[str, Sequence[Any]]) -> bool:
     pairs = [pair for pair in zip(samples[column.name], samples[target.name], strict=True) if pair[1] is not None]
     if len(pairs) < _MIN_ROWS or not _decides(column, pairs):
         return False
