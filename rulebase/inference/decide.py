@@ -37,8 +37,8 @@ def with_conclusions(model: Model, case: Case) -> Case:
 def decide_alone(model: Model, case: Case) -> Decision:
     """The answer for a case that already holds any upstream conclusions."""
     if model.weighted:
-        return _vote(model, list(matching(model, case)))
-    return _by_rule(next(matching(model, case), model.default))
+        return vote(model, list(matching(model, case)))
+    return by_rule(next(matching(model, case), model.default))
 
 
 def matching(model: Model, case: Case) -> Iterator[Rule]:
@@ -57,11 +57,11 @@ def matching(model: Model, case: Case) -> Iterator[Rule]:
     return iter(rules.take(alive))
 
 
-def _by_rule(rule: Rule | None) -> Decision:
+def by_rule(rule: Rule | None) -> Decision:
     return Decision(rule.label, rule.probability, rule) if rule else Decision(None, None, None)
 
 
-def _vote(model: Model, matches: Sequence[Rule]) -> Decision:
+def vote(model: Model, matches: Sequence[Rule]) -> Decision:
     votes: dict[str, list[Rule]] = {label: [] for label in model.classes}
     for rule in heaviest_first(matches):
         votes[rule.label or ""].append(rule)
@@ -71,7 +71,7 @@ def _vote(model: Model, matches: Sequence[Rule]) -> Decision:
         if rules or model.scoring.all_compete
     }
     if not scores:
-        return _by_rule(model.default)
+        return by_rule(model.default)
     top = max(scores.values())
     tied = [label for label, score in scores.items() if score >= top - MARGIN * abs(top)]
     winner = max(tied, key=lambda label: sum(rule.tie_weight for rule in votes[label]))
