@@ -2,6 +2,9 @@
 
 import itertools
 import re
+import signal
+import socket
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -67,6 +70,32 @@ class Database:
     def close(self) -> None:
         self.connection.close()
         self._folder.cleanup()
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Let Ctrl-C stop a running query. Left alone, DuckDB waits for its workers to finish their tasks."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        signals, wake = socket.socketpair()
+
+        def watch() -> None:
+            while received := signals.recv(1):
+                if received[0] == signal.SIGINT:
+                    self.connection.interrupt()
+
+        wake.setblocking(False)
+        if (taken := signal.set_wakeup_fd(wake.fileno())) != -1:
+            signal.set_wakeup_fd(taken)  # an event loop's, or an enclosing block's
+        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        try:
+            yield
+        finally:
+            if taken == -1:
+                signal.set_wakeup_fd(-1)
+            wake.close()
+            watcher.join()
+            signals.close()
 
     @cached_property
     def threads(self) -> int:

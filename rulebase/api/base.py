@@ -34,7 +34,7 @@ class Verbs:
     @contextmanager
     def _scratch(self) -> Iterator[RulebaseFile]:
         """The file, not yet held, with a scratch database (`file.db`) that lasts for the block."""
-        with Database(self.resources) as db:
+        with Database(self.resources) as db, db.interruptible():
             try:
                 yield RulebaseFile(self.path, db)
             except (duckdb.OutOfMemoryException, MemoryError) as error:

@@ -2,20 +2,19 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from rulebase.api.base import Verbs
 from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
-from rulebase.feedback import notice, progress
+from rulebase.feedback import progress
 from rulebase.files import PathLike, replacing
 from rulebase.inference.batch import answer, require_classifier
 from rulebase.inference.decide import decide
-from rulebase.model.columns import name_key
+from rulebase.inference.query import answer_names
 from rulebase.options import build
-
-ANSWER = ("prediction", "probability", "rule")
 
 
 class ClassifyingVerbs(Verbs):
@@ -33,11 +32,11 @@ class ClassifyingVerbs(Verbs):
         if library not in ("pandas", "polars", "pyarrow"):
             return list(self.classify_each(source, model=model, **options))
         with self._classified(source, model, options) as (db, select, names):
-            added = db.run(f"SELECT {', '.join(map(identifier, names))} FROM ({select})")
+            added = db.connection.sql(f"SELECT {', '.join(map(identifier, names))} FROM ({select})")
             if library == "pandas":  # The frame's own index and types stay as they are.
                 return source.assign(**{name: column.array for name, column in added.df().items()})
             if library == "polars":
-                return source.lazy().collect().hstack(added.pl())
+                return source.lazy().collect().hstack(import_module("polars").DataFrame(added))
             for name, column in zip(names, added.to_arrow_table().columns, strict=True):
                 source = source.append_column(name, column)
             return source
@@ -91,17 +90,3 @@ class ClassifyingVerbs(Verbs):
             values = (answers.prediction, answers.probability, answers.rule)
             added = (f"{value} AS {identifier(name)}" for value, name in zip(values, names, strict=True))
             yield file.db, f"SELECT {', '.join([*map(identifier, cases.names), *added])} FROM {answers.relation}", names
-
-
-def answer_names(input_names: Sequence[str]) -> list[str]:
-    """An input column is never overwritten: the answer takes a longer name instead."""
-    taken = {name_key(str(name)) for name in input_names}
-    names = []
-    for usual in ANSWER:
-        name = usual
-        while name in taken:
-            name = f"rulebase_{name}"
-        if name != usual:
-            notice(f"The input has a column '{usual}', so the answer's {usual} is in '{name}'.")
-        names.append(name)
-    return names

@@ -13,6 +13,8 @@ from rulebase.options import flag_of, switch
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
+_HEADINGS = {" load": "Reading data", " read": "Reading data"}
+
 ModelName = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME[@VERSION]", help="The model. Default: the one in use, or the only one."),
@@ -39,8 +41,8 @@ Replace = Annotated[bool, typer.Option("--replace", help="Overwrite different da
 def accepts(classes: Callable[[], Mapping[str, Any]]) -> Callable[[Command], Command]:
     """Offer the fields of options classes, passing those given as `**options`.
 
-    `classes` is called only when the command is needed. It maps an algorithm's name, or a label that starts
-    with a space, to each class; help names the algorithms that use each option.
+    `classes` is called only when the command is needed. It maps an algorithm's name, or a heading that starts
+    with a space, to each class. Help groups the options by those.
     """
 
     def mark(command: Command) -> Command:
@@ -69,12 +71,13 @@ def declared_parameters(classes: Mapping[str, Any]) -> list[inspect.Parameter]:
 
 
 def _parameter(name: str, metadata: Mapping[str, Any], owners: Sequence[str]) -> inspect.Parameter:
-    algorithms = ", ".join(owner for owner in owners if owner[:1].strip())
+    algorithms = ", ".join(owner for owner in owners if not owner.startswith(" "))
     is_switch = metadata["parse"] is switch
     info = typer.Option(
         *metadata["flags"],
         flag_of(name),
-        help=f"{metadata['help']} [{algorithms}]" if algorithms else metadata["help"],
+        help=metadata["help"],
+        rich_help_panel=f"For {algorithms}" if algorithms else _HEADINGS.get(owners[0], owners[0].strip().capitalize()),
         metavar=None if is_switch else metadata["metavar"] or "VALUE",
     )
     kind: Any = bool if is_switch else list[str] | None if metadata["repeat"] else str | None

@@ -10,6 +10,7 @@ import typer
 
 from rulebase.api import Rulebase
 from rulebase.cli import terminal
+from rulebase.cli.help import SectionedCommand
 from rulebase.cli.parameters import declared_parameters, given_only
 from rulebase.database import Resources
 from rulebase.errors import RulebaseError, suggestion
@@ -60,11 +61,11 @@ def build_app(verbs: Sequence[str], line: str = "", opened: Rulebase | None = No
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback()(_top_level)
     for verb in verbs:
-        app.command(verb)(_bound(command_of(verb), line, opened))
+        app.command(verb, cls=SectionedCommand)(_bound(command_of(verb), line, opened))
     return app
 
 
@@ -102,7 +103,7 @@ def _bound(function: Callable[..., None], line: str, opened: Rulebase | None) ->
     if opened is None:
         kb = Annotated[str, typer.Argument(metavar="KB", help="The rulebase file.")]
         parameters = [inspect.Parameter("kb", inspect.Parameter.KEYWORD_ONLY, annotation=kb), *parameters]
-        parameters += declared_parameters({"": Resources})
+        parameters += declared_parameters({" resources": Resources})
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     run.__doc__ = inspect.getdoc(function)
@@ -123,7 +124,8 @@ def run(arguments: Sequence[str], opened: Rulebase | None = None, line: str = ""
         terminal.tell(f"Error: {error}")
         return 1
     except typer.TyperException as error:
-        terminal.tell(f"Error: {error.format_message()} See `{'' if opened else 'rulebase '}{arguments[0]} --help`.")
+        asking = f"help {arguments[0]}" if opened else f"rulebase {arguments[0]} --help"
+        terminal.tell(f"Error: {error.format_message().rstrip('.')}. See `{asking}`.")
         return 2
     except (KeyboardInterrupt, typer.Abort):
         code = 130

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from rulebase.model.html import rules_html
 from rulebase.model.json_form import model_head, rule_json
 from rulebase.model.measures import MEASURES, Evidence, measure
 from rulebase.model.model import Model, Strategy
@@ -37,6 +38,9 @@ class Listing:
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
+
+    def _repr_html_(self) -> str:
+        return rules_html(self.model, self.rules)
 
     def lines(self) -> Iterator[str]:
         """A part of a model gets no header and no default, so that it cannot pass for the whole."""

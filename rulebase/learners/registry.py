@@ -19,6 +19,8 @@ LEARNERS = {
     "cba": "rulebase.learners.cba",
     "ecarg": "rulebase.learners.ecarg",
     "ecarg2": "rulebase.learners.ecarg2",
+    "tfpc": "rulebase.learners.tfpc",
+    "c45": "rulebase.learners.c45",
 }
 DEFAULT_LEARNER = "compact"
 

@@ -23,7 +23,7 @@ def check_chain(model: Model) -> None:
         targets = {name_key(each.target) for each in path[:-1]}
         if name_key(last.name) == name_key(model.name) or targets & (tested | {name_key(last.target)}):
             names = [each.name or each.target for each in path]
-            cycle = " -> ".join(names if name_key(last.name) == name_key(model.name) else [*names, model.target])
+            cycle = " -> ".join(names if name_key(last.name) == name_key(model.name) else [*names, names[0]])
             raise RulebaseError(f"This would make a cycle: {cycle}. A model cannot depend on its own conclusion.")
         other = concluding.setdefault(name_key(last.target), last)
         if other.reference != last.reference:

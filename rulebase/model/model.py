@@ -93,6 +93,11 @@ class Model:
         """Its answers as a column: how a test file's classes are read, and what other models chain from."""
         return Column(self.target, Kind.TEXT, self.classes, **self.record.class_reading)
 
+    def _repr_html_(self) -> str:
+        from rulebase.model.html import rules_html
+
+        return rules_html(self, self.rules)
+
     def find_class(self, name: object) -> str:
         """The class that a user means."""
         label = self.conclusion.read_text(str(name))

@@ -25,6 +25,7 @@ STORAGE_VERSION = "v1.4.0"  # Unpinned, each DuckDB release writes files that ol
 LOCK_PATIENCE_SECONDS = 120
 
 TABLES = re.findall(r"CREATE TABLE (\w+)", statement("schema"))
+_FILE_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException, duckdb.SerializationException)
 
 # The operating system's locks do not keep one process's threads apart.
 _thread_locks: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
@@ -98,8 +99,8 @@ class RulebaseFile:
             self._attach(path.resolve(), mode)
             try:
                 yield
-            except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
-                raise RulebaseError(f"Cannot use {self.path}, and nothing was changed: {_cause(error)}") from error
+            except _FILE_ERRORS as error:
+                raise self._failure(error) from error
             finally:
                 with suppress(duckdb.Error):  # What was committed is safe in the log even if folding it in fails.
                     self.db.run("DETACH kb")
@@ -121,7 +122,13 @@ class RulebaseFile:
     def _unreadable(self, error: duckdb.Error) -> RulebaseError:
         if "not a valid DuckDB" in str(error) or self.path.is_dir():
             return self._foreign()
-        return RulebaseError(f"Cannot open {self.path}: {_cause(error)}")
+        return self._failure(error)
+
+    def _failure(self, error: duckdb.Error) -> RulebaseError:
+        if re.search("read enough bytes|[Cc]orrupt|Serialization", str(error)):
+            return RulebaseError(f"{self.path} has been cut short or damaged. Restore it from a backup.")
+        cause = str(error).splitlines()[0].split("Error: ")[-1].rstrip(".")
+        return RulebaseError(f"Cannot use {self.path}, and nothing was changed: {cause}.")
 
     def _foreign(self) -> RulebaseError:
         return RulebaseError(f"{self.path} is not a rulebase. The rulebase file comes first, before any data file.")
@@ -144,7 +151,3 @@ class RulebaseFile:
                 "Upgrade rulebase to open it."
             )
         return Contents(settings, Datasets(self.db, settings), Models(self.db, settings))
-
-
-def _cause(error: duckdb.Error) -> str:
-    return str(error).splitlines()[0].split("Error: ", 1)[-1]

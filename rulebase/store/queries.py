@@ -32,7 +32,7 @@ def run_query(contents: Contents, query: str) -> list[dict[str, Any]]:
     except duckdb.InterruptException:
         raise
     except duckdb.Error as error:
-        raise RulebaseError(str(error)) from error
+        raise RulebaseError(str(error).split("Error: ", 1)[-1]) from error
     if len(found) > MAX_ROWS:
         raise RulebaseError(f"The query gives more than {MAX_ROWS:,} rows. Add a LIMIT, or use a DuckDB client.")
     names: list[str] = []

@@ -11,7 +11,7 @@ from rulebase.cli.terminal import say
 from rulebase.errors import counted
 from rulebase.ingest.options import LoadOptions
 from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, options_class
-from rulebase.model.model import Model
+from rulebase.model.model import Model, Strategy
 
 RULES_SHOWN = 30
 
@@ -63,6 +63,12 @@ def say_rules(model: Model) -> None:
 
     hidden = len(model.rules) - RULES_SHOWN
     listing = Listing(model, RuleArray.of(model.rules[:RULES_SHOWN]), filtered=hidden > 0)
-    show_rows(({key: row[key] for key in row if key not in ("support", "lift")} for row in listing.rows()), "table")
+    # In a list, counts that ignore the earlier rules would seem to contradict the probability beside them.
+    unshown = {
+        "support",
+        "lift",
+        *(("matched", "correct", "confidence") if model.strategy is Strategy.FIRST_MATCH else ()),
+    }
+    show_rows(({key: row[key] for key in row if key not in unshown} for row in listing.rows()), "table")
     if hidden > 0:
         say(f"... and {hidden:,} more, which `rules` lists.")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 import typer
 
 from rulebase.api import Rulebase
+from rulebase.cli.lines import read_line
 from rulebase.cli.terminal import say, tell
 from rulebase.cli.verbs import command_of, overview, run
 from rulebase.errors import RulebaseError
@@ -27,7 +28,7 @@ def shell(kb: Rulebase) -> None:
     if sys.stdin.isatty():
         say("Type `help` for the verbs, Tab to complete, and `quit` to leave.")
         _run_lines(kb, _typed_lines(kb), scripted=False)
-    elif _run_lines(kb, iter(sys.stdin.readline, ""), scripted=True):
+    elif _run_lines(kb, iter(read_line, ""), scripted=True):
         raise typer.Exit(1)
 
 

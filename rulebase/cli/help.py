@@ -1,0 +1,26 @@
+"""A command's help, with its options under headings."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+
+class SectionedCommand(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*(str(each.metavar or each.name) for each in self.params if _is_argument(each)), "[OPTIONS]"]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for each in self.get_params(ctx):
+            if _is_argument(each):
+                sections["Arguments"].append((str(each.metavar or each.name), getattr(each, "help", "") or ""))
+            elif record := each.get_help_record(ctx):
+                sections.setdefault(getattr(each, "rich_help_panel", None) or "Options", []).append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
+
+
+def _is_argument(parameter: Any) -> bool:
+    return bool(parameter.param_type_name == "argument")
