@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rulebase.database import identifier
 from rulebase.inference.batch import Answers, answer
+from rulebase.inference.decide import FLOOR
 from rulebase.inference.query import OUT
 from rulebase.model.model import Model
 from rulebase.model.rule_array import RuleArray
@@ -95,7 +96,7 @@ def _score_gaps(table: Table, answers: Answers, extra: str) -> tuple[NDArray[np.
     top = np.where(competed.any(axis=1), scores.max(axis=1), 0.0)[:, None]
     gaps = np.minimum(np.where(competed, scores, 0.0) - top, 0.0)
     if model.scoring.relative:
-        gaps /= np.where(top == 0, 1.0, np.abs(top))
+        gaps /= np.where(np.abs(top) > FLOOR, np.abs(top), 1.0)
     return gaps, np.asarray(competed.any(axis=1)), further
 
 

@@ -10,6 +10,8 @@ from rulebase.model.rules import Rule
 
 MARGIN = 1e-9
 """Scores this close to the highest, relative to it, tie: engines add in different orders."""
+FLOOR = 1e-12
+"""So do scores this close to it outright, since weights that cancel leave only their rounding."""
 
 
 class Decision(NamedTuple):
@@ -72,12 +74,15 @@ def vote(model: Model, matches: Sequence[Rule]) -> Decision:
     }
     if not scores:
         return by_rule(model.default)
-    top = max(scores.values())
-    tied = [label for label, score in scores.items() if score >= top - MARGIN * abs(top)]
-    winner = max(tied, key=lambda label: sum(rule.tie_weight for rule in votes[label]))
+    winner = _highest({label: sum(rule.tie_weight for rule in votes[label]) for label in _highest(scores)})[0]
     shares = softmax(model, scores)
     rule = votes[winner][0] if votes[winner] else Rule(0, (), winner)
     return Decision(winner, shares[winner] if shares else None, rule, scores)
+
+
+def _highest(sums: Mapping[str, float]) -> list[str]:
+    top = max(sums.values())
+    return [label for label, each in sums.items() if each >= top - MARGIN * abs(top) - FLOOR]
 
 
 def heaviest_first(rules: Sequence[Rule]) -> list[Rule]:
@@ -98,7 +103,7 @@ def softmax(model: Model, scores: Mapping[str, float]) -> dict[str, float] | Non
     if model.scoring.scale is None:
         return None
     top = max(scores.values())
-    scale = model.scoring.scale / ((abs(top) or 1.0) if model.scoring.relative else 1.0)
+    scale = model.scoring.scale / (abs(top) if model.scoring.relative and abs(top) > FLOOR else 1.0)
     odds = {label: math.exp(scale * min(0.0, scores.get(label, 0.0) - top)) for label in model.classes}
     total = sum(odds.values())
     return {label: value / total for label, value in odds.items()}

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from rulebase.database import balanced, identifier, literal
 from rulebase.feedback import notice
-from rulebase.inference.decide import MARGIN, heaviest_first
+from rulebase.inference.decide import FLOOR, MARGIN, heaviest_first
 from rulebase.model.columns import Value, name_key
 from rulebase.model.conditions import Condition
 from rulebase.model.model import Model, Strategy
@@ -88,11 +88,11 @@ class Query:
             scores[name("score", index)] = f"CAST({score} AS DOUBLE PRECISION)"
         top = name("top")
         steps = [scores, {top: self._greatest(list(scores))}]
-        wins = [f"{score} >= {top} - {MARGIN} * abs({top})" for score in scores]
+        wins = [_reaches(score, top) for score in scores]
         if self._has_ties:
             tied = {name("tied", i): f"CASE WHEN {wins[i]} THEN {name('ties', i)} ELSE {OUT} END" for i in classes}
             steps += [tied, {name("top_tied"): self._greatest(list(tied))}]
-            wins = [f"{each} >= {name('top_tied')}" for each in tied]
+            wins = [_reaches(each, name("top_tied")) for each in tied]
         choices = " ".join(f"WHEN {wins[index]} THEN {index + 2}" for index in classes)
         steps.append({name("winner"): f"CASE WHEN {top} = {OUT} THEN 1 {choices} END"})
         default, no_rule = _outcome(model.default), literal(rule_name(DEFAULT_ID))
@@ -113,7 +113,8 @@ class Query:
         scoring, top = self.model.scoring, self.name("top")
         if scoring.scale is None:
             return "NULL"
-        scale = literal(scoring.scale) + (f" / coalesce(nullif(abs({top}), 0), 1)" if scoring.relative else "")
+        size = f"CASE WHEN abs({top}) > {FLOOR} THEN abs({top}) ELSE 1 END"
+        scale = literal(scoring.scale) + (f" / {size}" if scoring.relative else "")
         terms = []
         for index in range(len(self.model.classes)):
             score = self.name("score", index)
@@ -175,6 +176,10 @@ class Query:
         return f"CASE {' '.join(branches)} ELSE {values[-1]} END"
 
 
+def _reaches(value: str, top: str) -> str:
+    return f"{value} >= {top} - {MARGIN} * abs({top}) - {FLOOR}"
+
+
 def _double(value: float) -> str:
     """Small whole numbers stay readable; large ones could overflow an integer sum."""
     return literal(value) if abs(value) < 2**16 else f"{value:.17e}"
@@ -198,11 +203,11 @@ def apply(steps: Sequence[Step], relation: str) -> str:
     return relation
 
 
-def answer_names(input_names: Sequence[str]) -> list[str]:
+def answer_names(input_names: Sequence[str], usual_names: Sequence[str] = ANSWER) -> list[str]:
     """An input column is never overwritten: the answer takes a longer name instead."""
     taken = {name_key(str(name)) for name in input_names}
     names = []
-    for usual in ANSWER:
+    for usual in usual_names:
         name = usual
         while name in taken:
             name = f"rulebase_{name}"
