@@ -119,7 +119,10 @@ def code_sql(cell: str, values: Sequence[str]) -> str:
     """SQL for the position of a text among `values`: NULL if it is missing or not one of them."""
     if not values:
         return "NULL::INTEGER"
-    return f"enum_code(TRY_CAST({cell} AS ENUM({', '.join(map(literal, values))})))::INTEGER"
+    texts = ", ".join(map(literal, values))
+    if len(values) <= 8:  # where a scan beats hashing
+        return f"(list_position([{texts}], {cell}) - 1)"
+    return f"enum_code(TRY_CAST({cell} AS ENUM({texts})))::INTEGER"
 
 
 def condition_sql(condition: Condition, cells: Mapping[str, str] | None = None) -> str:

@@ -42,4 +42,5 @@ class Itemised:
         """From sorted, padded itemsets and positions among the classes."""
         items = self.transactions.items
         body = items.conditions(itemsets)
-        return RuleArray.build(items.pool, self.training.classes, body, label=labels, correct=correct, matched=matched)
+        pool = items.pool[: -len(self.training.classes)]
+        return RuleArray.build(pool, self.training.classes, body, label=labels, correct=correct, matched=matched)

@@ -64,7 +64,7 @@ def fit(training: Training, options: Options) -> Model:
     if options.method == "max_likelihood":
         return training.model(rules, default, record)
     return training.model(
-        _weighted(rules, options.method, data.transactions.supports[data.class_items]),
+        weighted(rules, options.method, data.transactions.supports[data.class_items]),
         default,
         record,
         classes=tuple(sorted(training.classes, key=lambda label: -training.class_counts[label])),
@@ -81,7 +81,7 @@ def minimum_supports(data: Itemised, options: Options) -> Counts:
     return minimum
 
 
-def _weighted(rules: RuleArray, method: str, class_counts: Counts) -> RuleArray:
+def weighted(rules: RuleArray, method: str, class_counts: Counts) -> RuleArray:
     """With the weights that turn a prediction method into a sum or a mean. NaN marks a rule that it cannot use."""
     correct, matched = rules.correct.astype(np.float64), rules.matched.astype(np.float64)
     rows, in_class = float(class_counts.sum()), class_counts[rules.label].astype(np.float64)

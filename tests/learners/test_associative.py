@@ -8,6 +8,7 @@ import pytest
 
 from rulebase.counting import levels, tidlists
 from rulebase.errors import RulebaseError
+from rulebase.inference import batch
 from rulebase.inference.decide import decide
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.mmscba import METHODS, minimum_supports
@@ -172,3 +173,11 @@ def test_a_support_is_the_decimal_that_was_typed(db):
     cells = {"x": ["a"] * 7 + ["b"] * 93, "class": ["P"] * 7 + ["Q"] * 93}
     assert "x=a -> P (7/7)" in printed(learn(db, cells, "mmscba", min_support=0.07))
     assert "x=a -> P (7/7)" not in printed(learn(db, cells, "mmscba", min_support=0.071))
+
+
+@pytest.mark.parametrize("method", ["max_likelihood", "laplace"])
+def test_a_model_too_large_for_sql_answers_as_a_small_one_would(db, monkeypatch, method):
+    cells = random_cells(random.Random(3), rows=60)
+    small = learn(db, cells, "mmscba", method=method)
+    monkeypatch.setattr(batch, "FEW_RULES", 0)
+    assert learn(db, cells, "mmscba", method=method) == small
