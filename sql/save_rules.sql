@@ -1,19 +1,19 @@
--- Rules arrive as flat arrays, where -1 is padding or an absent count.
+-- Rules arrive as flat arrays, or as single values that all share. An absent label or count is -1.
 INSERT INTO kb.model_rules
 SELECT
     $model,
-    position + $first,
-    id,
+    position,
+    {id},
     {body},
     {head},
-    ($labels::VARCHAR[])[nullif(label + 1, 0)],
-    enabled,
+    ($labels::VARCHAR[])[nullif({label} + 1, 0)],
+    {enabled},
     {comment},
-    weight,
-    tie_weight,
-    probability,
+    {weight},
+    {tie_weight},
+    {probability},
     {others},
-    nullif(matched, -1),
-    nullif(correct, -1),
-    nullif(concluded, -1)
+    nullif({matched}, -1),
+    nullif({correct}, -1),
+    nullif({concluded}, -1)
 FROM {arrays}

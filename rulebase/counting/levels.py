@@ -55,21 +55,26 @@ def search(
     bound: Bound,
     max_length: int | None = None,
     anchored: int = 0,
+    charge_joins: bool = False,
 ) -> Iterator[tuple[Indices, Counts]]:
     """Each level's frequent sets with their supports, starting from the candidates in `first`.
 
     Within a candidate, and from one to the next, items follow any one order. The first `anchored` items of a
-    set decide its `threshold`, so only subsets that keep them need be frequent.
+    set decide its `threshold`, so only subsets that keep them need be frequent. With `charge_joins`, a union
+    counts against the bound even if a subset rules it out, so that a depth-first search can stop at the same level.
     """
     candidates = bound.admit(first)
-    while candidates is not None:
+    while candidates is not None and len(candidates):
         supports = counter.count(candidates)
         frequent = supports >= threshold(candidates)
         level = candidates[frequent]
         yield level, supports[frequent]
         if max_length is not None and level.shape[1] >= max_length:
             return
-        candidates = bound.admit(_with_frequent_subsets(joins(level, groups), level, anchored))
+        if not charge_joins:
+            candidates = bound.admit(_with_frequent_subsets(joins(level, groups), level, anchored))
+        elif (candidates := bound.admit(joins(level, groups))) is not None:
+            candidates = next(_with_frequent_subsets([candidates], level, anchored))
 
 
 def joins(level: Indices, groups: Indices) -> Iterator[Indices]:

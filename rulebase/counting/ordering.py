@@ -9,31 +9,37 @@ from numpy.typing import NDArray
 from rulebase.counting.counters import starts_of_runs
 from rulebase.model.rule_array import Indices
 
+BLOCK = 2**14
+"""So many rows of a few columns stay in the processor's cache."""
+
 
 def order_by(keys: Iterable[NDArray[Any]], rows: int) -> NDArray[np.int64]:
     """The stable order of rows by integer keys, the first deciding.
 
-    Numpy sorts plain numbers far faster than it finds their order, so each pass packs as many keys as fit
-    above the row's number, and sorts that.
+    Numpy sorts plain numbers far faster than it finds their order, so each pass packs as many of the keys' bits as
+    fit above the row's number, and sorts that.
     """
     row_bits = rows.bit_length()
-    passes: list[list[tuple[NDArray[Any], int, int]]] = []
+    passes: list[list[tuple[NDArray[Any], int, int, int]]] = []
     free = 0
     for key in keys if rows else ():
         least = int(key.min())
-        if bits := (int(key.max()) - least).bit_length():
-            if bits > free:
+        remaining = (int(key.max()) - least).bit_length()
+        while remaining:
+            if not free:
                 passes.append([])
                 free = 63 - row_bits
-            passes[-1].append((key, least, bits))
-            free -= bits
+            bits = min(remaining, free)
+            remaining, free = remaining - bits, free - bits
+            passes[-1].append((key, least, remaining, bits))
     order = None
     for parts in reversed(passes):
         packed = np.zeros(rows, np.int64)
-        for key, least, bits in parts:
-            packed <<= bits
-            packed += key
-            packed -= least
+        for start in range(0, rows, BLOCK):
+            block = packed[start : start + BLOCK]
+            for key, least, shift, bits in parts:
+                block <<= bits
+                block |= (key[start : start + BLOCK] - least >> shift).astype(np.int64, copy=False) & (1 << bits) - 1
         packed = packed if order is None else packed[order]
         packed <<= row_bits
         packed |= np.arange(rows, dtype=np.uint32)
@@ -51,7 +57,7 @@ def set_order(sets: Indices) -> NDArray[np.int64]:
 def distinct_sets(sets: Indices) -> tuple[Indices, NDArray[np.int64]]:
     """The distinct rows in itemset order, and the place of each given row among them."""
     order = set_order(sets)
-    starts = starts_of_runs(sets := sets[order])
+    starts = starts_of_runs(sets := sets.take(order, axis=0))
     places = np.empty(len(sets), np.int64)
     places[order] = np.cumsum(starts) - 1
     return sets[starts], places

@@ -75,10 +75,19 @@ class Transactions:
         supports[items] = rows
         return supports
 
+    @cached_property
+    def in_memory(self) -> tuple[Indices, Indices]:
+        """How many items each row holds, and all their numbers, row after row."""
+        lengths, items = (
+            self.table.db.arrays(f"SELECT {cell} FROM {self.horizontal}")[0]
+            for cell in ("len(items)::INTEGER", "unnest(items)")
+        )
+        return lengths, items
+
     def fit_in_memory(self, least_support: int) -> bool:
         """Whether the `memory` engine's arrays for the items with this support would take under half the limit."""
         supports = self.supports[self.supports >= least_support]
-        needed = len(supports) * self.table.size // 8 + 12 * int(self.supports.sum())
+        needed = len(supports) * self.table.size // 4 + 16 * (int(self.supports.sum()) + self.table.size)
         return needed < (self.table.db.resources.memory_limit or _USUAL_MEMORY) // 2
 
     def pairs(self, items: Indices, leading: int, least: int, most: int) -> tuple[Indices, NDArray[np.int64]]:

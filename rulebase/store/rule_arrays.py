@@ -32,18 +32,25 @@ def save_rules(db: Database, model_id: int, rules: Sequence[Rule], default: Rule
 
 
 def _insert_rules(db: Database, model_id: int, rules: RuleArray, first: int) -> None:
-    arrays = {name: np.ascontiguousarray(getattr(rules, name)) for name in ("id", *FIELDS)}
-    arrays["position"] = np.arange(len(rules), dtype=np.int32)
+    if not len(rules):
+        return
+    arrays: dict[str, Any] = {"position": np.arange(first, first + len(rules), dtype=np.int32)}
     parts = {"body": _list_sql(arrays, "body", rules.body), "head": _list_sql(arrays, "head", rules.head)}
-    parameters: dict[str, Any] = {"model": model_id, "first": first, "labels": list(rules.labels)}
+    parameters: dict[str, Any] = {"model": model_id, "labels": list(rules.labels)}
+    for name in ("id", *FIELDS):
+        if (array := getattr(rules, name)).strides == (0,):  # one value for all, which need not be written out
+            parts[name], parameters[name] = f"${name}", None if array[0] != array[0] else array[0].item()
+        else:
+            parts[name], arrays[name] = name, np.ascontiguousarray(array)
     sparse = {
         "comment": rules.comments,
         "others": {i: json.dumps(pairs) for i, pairs in rules.others.items()},
     }
     for name, texts in sparse.items():
-        arrays[name] = _positions_among(rules.id, texts)
-        parts[name] = f"(${name}::JSON::VARCHAR[])[nullif({name}, 0)]"
-        parameters[name] = json.dumps([texts[rule_id] for rule_id in sorted(texts)])
+        parts[name] = f"(${name}::JSON::VARCHAR[])[nullif({name}, 0)]" if texts else "NULL"
+        if texts:
+            arrays[name] = _positions_among(rules.id, texts)
+            parameters[name] = json.dumps([texts[rule_id] for rule_id in sorted(texts)])
     with db.viewing(arrays) as view:
         db.run(statement("save_rules", arrays=view, **parts), parameters)
 
@@ -58,7 +65,13 @@ def _list_sql(arrays: dict[str, Any], name: str, indices: Indices) -> str:
     """Add a padded matrix to `arrays` column by column, and give the SQL that makes lists of its rows."""
     columns = {f"{name}{place}": np.ascontiguousarray(column) for place, column in enumerate(indices.T)}
     arrays.update(columns)
-    return f"list_filter([{', '.join(columns)}]::INTEGER[], lambda i: i >= 0)"
+    cells = f"[{', '.join(columns)}]::INTEGER[]"
+    if not columns or indices[:, -1].min(initial=0) >= 0:
+        return cells
+    arrays[f"{name}_length"] = lengths = np.zeros(len(indices), np.min_scalar_type(len(columns)))
+    for column in columns.values():
+        lengths += column != NONE
+    return f"({cells})[:{name}_length]"
 
 
 def _matrix(db: Database, column: str, source: str) -> Indices:

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.loops import sized
-from rulebase.counting.ordering import distinct_sets, set_order, without_each
+from rulebase.counting.ordering import BLOCK, distinct_sets, set_order, without_each
 from rulebase.model.rule_array import NONE, Indices
 
 
@@ -20,7 +20,8 @@ class Level(NamedTuple):
     supports: Counts
 
     def take(self, which: NDArray[np.bool_] | NDArray[np.int64]) -> "Level":
-        return Level(self.sets[which], self.supports[which])
+        rows = np.flatnonzero(which) if which.dtype == np.bool_ else which
+        return Level(self.sets.take(rows, axis=0), self.supports[rows])
 
     def in_item_order(self) -> "Level":
         sets = np.sort(self.sets, axis=1)
@@ -46,6 +47,8 @@ class Links(NamedTuple):
 class Lattice:
     items: Indices
     """The items that occur. Here they go by their places in this array."""
+    table: NDArray[np.signedinteger[Any]]
+    """Each node's items, padded, in the narrowest type that holds them."""
     links: Links
     supports: Counts
     found: NDArray[np.bool_]
@@ -59,9 +62,13 @@ class Lattice:
         starts, lengths = np.append(0, np.cumsum(sizes)), np.arange(len(sizes))
         offsets = np.cumsum(sizes * lengths) - starts[1:] * lengths
         items = levels[0].sets[:, 0] if levels else np.zeros(0, np.int32)
-        places = np.zeros(items.max(initial=0) + 1, np.int32)
+        places = np.zeros(items.max(initial=0) + 1, np.min_scalar_type(-len(items) - 1))
         places[items] = np.arange(len(items))
-        last = np.concatenate([np.array([NONE], np.int32), *(places[level.sets[:, -1]] for level in levels)])
+        table, last = np.full((starts[-1], len(levels)), NONE, places.dtype), np.full(starts[-1], NONE, np.int32)
+        for length, level in enumerate(levels, 1):
+            nodes = slice(*starts[length : length + 2])
+            table[nodes, :length] = places.take(level.sets)
+            last[nodes] = table[nodes, length - 1]
         children = np.full(len(last) + 1, len(last), np.int32)
         links = Links(starts, last, children, np.zeros(sizes @ lengths, np.int32), offsets)
         below = np.zeros((1, 0), np.int32)
@@ -69,7 +76,9 @@ class Lattice:
             sized(_link, len(links.subsets))(np.ascontiguousarray(level.sets), np.ascontiguousarray(below), links)
             below = level.sets
         supports = np.concatenate([[0], *(level.supports for level in levels)])
-        return cls(items, links, supports, np.concatenate([[False], *(found or [np.ones(len(last) - 1, np.bool_)])]))
+        return cls(
+            items, table, links, supports, np.concatenate([[False], *(found or [np.ones(len(last) - 1, np.bool_)])])
+        )
 
     @classmethod
     def around(cls, levels: Sequence[Level], count: Callable[[Indices], Counts]) -> "Lattice":
@@ -101,8 +110,9 @@ class Lattice:
     def sets(self, nodes: Indices) -> Indices:
         """Padded rows of places among `items`."""
         width = int(np.searchsorted(self.links.starts, nodes.max(initial=0), side="right")) - 1
-        sets = np.full((width, len(nodes)), NONE, np.int32).T
-        sized(_spell, sets.size)(nodes, self.links, sets)
+        sets = np.empty((len(nodes), width), np.int32, order="F")  # They are stored a column at a time.
+        for start in range(0, len(nodes), BLOCK):
+            sets[start : start + BLOCK] = self.table.take(nodes[start : start + BLOCK], axis=0)[:, :width]
         return sets
 
 
@@ -132,15 +142,3 @@ def _link(sets: Indices, below: Indices, links: Links) -> None:
                 span -= half
             subsets[own + place] = low
     children[parent + 1 : starts[length] + 1] = starts[length + 1]
-
-
-def _spell(nodes: Indices, links: Links, sets: Indices) -> None:
-    starts, last, _, subsets, offsets = links
-    for index in range(len(nodes)):
-        node, length = nodes[index], sets.shape[1]
-        while node < starts[length]:
-            length -= 1
-        while length:
-            sets[index, length - 1] = last[node]
-            node = subsets[offsets[length] + node * length + length - 1]
-            length -= 1

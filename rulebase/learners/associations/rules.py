@@ -117,12 +117,13 @@ def _split(
 def in_precedence(rules: Splits, lattice: Lattice) -> Splits:
     """Higher confidence, higher support, fewer items on the left, then the itemset order of each side."""
     correct = lattice.supports[rules.whole]
-    # Positive doubles sort as their bits do, and tell apart all confidences up to 90 million rows.
-    confidence = (correct / lattice.supports[rules.body]).view(np.int64)
+    # Two ratios of counts below 2**n differ by over 2**(-2 * n). Doubles tell apart all up to 90 million rows.
+    scale = 2.0 ** min(62, 2 * int(lattice.supports.max()).bit_length() + 1)
+    confidence = (correct / lattice.supports[rules.body] * -scale).astype(np.int64)
     heads = np.flatnonzero(np.bincount(rules.head)).astype(np.int32)
     head_ranks = np.zeros(heads.max(initial=0) + 1, np.int32)
     head_ranks[heads[set_order(lattice.sets(heads))]] = np.arange(len(heads))
-    keys = (-(confidence >> 31), -(confidence & 2**31 - 1), -correct, rules.body, head_ranks[rules.head])
+    keys = (confidence, np.negative(correct, out=correct), rules.body, head_ranks[rules.head])
     return rules.take(order_by(keys, len(correct)))
 
 
