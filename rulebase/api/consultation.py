@@ -9,8 +9,7 @@ from rulebase.inference.consult import Answers, Consultant, Turn
 from rulebase.inference.explain import Json
 from rulebase.inference.regions import Categories, Variable
 from rulebase.ingest.queries import read_case, read_cell
-from rulebase.model.columns import Column, Kind, find_column, is_word, name_key
-from rulebase.model.model import Model
+from rulebase.model.columns import Kind, is_word, name_key
 
 UNKNOWN, OTHER = "unknown", "other"
 _YES_OR_NO = {"yes": True, "y": True, "true": True, "no": False, "n": False, "false": False}
@@ -31,9 +30,12 @@ class Consultation:
     def __init__(self, consultant: Consultant, known: Mapping[str, Any]) -> None:
         self._consultant, space = consultant, consultant.space
         self.model = model = space.model
-        for name in known:
-            find_column(input_columns(model), str(name))
-        case = read_case(known, model.inputs, [c for c in model.inputs if name_key(c.name) in map(name_key, known)])
+        given = {name_key(str(name)): name for name in known}
+        columns = {name_key(c.name): c.name for link in model.chain for c in (*link.columns, link.conclusion)}
+        for key, name in given.items():
+            if key not in columns:
+                notice(f"The model has no column '{name}'. {suggestion(str(name), columns.values())}")
+        case = read_case(known, model.inputs, [column for column in model.inputs if name_key(column.name) in given])
         names = {index: space.variables[index].column.name for index in space.inputs}
         self._answers: Answers = {index: case[name] for index, name in names.items() if name in case}
         self._turns: list[Turn] = []
@@ -68,6 +70,11 @@ class Consultation:
             raise RulebaseError("There is no earlier question to go back to.")
         self._turns.pop()
         del self._answers[self._asking()]
+
+    def restart(self) -> None:
+        """Withdraw every answer, to consult about another case."""
+        while self.asked:
+            self.back()
 
     def why(self) -> list[Json]:
         """The rules that wait for the present question, for each model on the way to the conclusion."""
@@ -128,12 +135,6 @@ class Consultation:
             notice(f"No rule names '{cell}', so it counts as any other value of '{column.name}'.")
             return cell
         raise RulebaseError(f"'{cell}' is not one of the choices. {hint}")
-
-
-def input_columns(model: Model) -> list[Column]:
-    """Every column that a case may give, whether or not the rules test it."""
-    concluded = {link.target for link in model.chain}
-    return list({c.name: c for link in model.chain for c in link.columns if c.name not in concluded}.values())
 
 
 def _question(variable: Variable) -> Question:

@@ -8,6 +8,7 @@ from rulebase.errors import RulebaseError
 from rulebase.feedback import notice
 from rulebase.inference.batch import require_classifier
 from rulebase.inference.limits import CheckOptions, Effort
+from rulebase.model.columns import name_key
 from rulebase.model.model import Model, Strategy
 from rulebase.options import build
 from rulebase.table import Table
@@ -49,11 +50,12 @@ class ReasoningVerbs(Verbs):
                 found = contents.models.get(model)
                 require_classifier(found)
                 label = None if why_not is None else found.find_class(why_not)
+                _report_concluded(found, case)
                 typed = read_case(case, found.inputs, found.inputs)
                 table = data_behind(contents, found, exact=True) if similar else None
             result = explain(found, typed) | {"case": typed, "decided": None, "similar": []}
             if table is not None and _readable(found, table):
-                result |= precedents(found, table, typed, result["rule"], similar)
+                result |= precedents(found, table, typed, similar)
             elif similar and found.record.dataset:
                 notice(f"No similar rows are shown: '{found.record.dataset}' no longer holds the training rows.")
         return result if label is None else result | {"why_not": search(found, typed, label, effort.steps(found))}
@@ -74,6 +76,7 @@ class ReasoningVerbs(Verbs):
                 require_classifier(found)
                 table = data_behind(contents, found)
             rows = sample(found, table) if table is not None and _readable(found, table) else []
+        _report_concluded(found, known or {})
         return Consultation(Consultant(Space(found), rows, effort.steps(found)), known or {})
 
     def check(self, *, model: str | None = None, **options: Any) -> dict[str, Any]:
@@ -106,6 +109,7 @@ class ReasoningVerbs(Verbs):
         complete = all(result.complete for result in results)
         return {
             "model": chain[-1].reference,
+            "models": [link.reference for link in chain],
             "ok": complete and all(finding["allowed"] for finding in findings),
             "complete": complete,
             "rules": sum(result.rules for result in results),
@@ -118,6 +122,13 @@ class ReasoningVerbs(Verbs):
         from rulebase.api.classifier import Classifier
 
         return Classifier(self.model(model))
+
+
+def _report_concluded(model: Model, case: Mapping[str, Any]) -> None:
+    given = {name_key(str(name)) for name in case}
+    for link in model.chain[:-1]:
+        if name_key(link.target) in given:
+            notice(f"'{link.target}' is concluded by {link.reference}, so the value given for it is not used.")
 
 
 def _readable(model: Model, table: Table) -> bool:

@@ -74,7 +74,8 @@ class Dialogue:
         consultation = self.consultation
         self.show("")
         self.show(verdict(consultation.how()))
-        self.show(f"Settled after {counted(consultation.asked, 'question')}. No other value could change it.")
+        by = f"after {counted(consultation.asked, 'question')}" if consultation.asked else "without a question"
+        self.show(f"Settled {by}: no value that was not asked for could change it.")
 
     def how(self) -> None:
         for line in steps_lines(self.consultation.how()["steps"]):

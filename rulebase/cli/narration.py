@@ -44,7 +44,7 @@ def steps_lines(steps: Sequence[Json], decided: Json | None = None) -> Lines:
         if step["missed"]:
             yield ""
             earlier = step["rule"] not in ("default", None) and step["strategy"] == "first_match"
-            yield f"{'Earlier rules' if earlier else 'Rules'} that would have answered otherwise:"
+            yield f"{'Earlier rules' if earlier else 'Rules'} with another conclusion, which do not match:"
             yield from rules_lines(step, step["missed"], step["missed_count"])
 
 
@@ -155,7 +155,8 @@ def cell_words(cell: Any) -> str:
 
 def _similar_rows(result: Json, rows: Sequence[Json]) -> Iterator[dict[str, Any]]:
     def cells(values: Json) -> dict[str, str]:
-        return {f"{name} ": _short(cell) for name, cell in values.items()}  # the space keeps names apart from ours
+        ours = ("row", "answer", "rule", f"actual {target}")
+        return {f"{name} " if name in ours else name: _short(cell) for name, cell in values.items()}
 
     target = result["target"]
     actual = any(row["class"] is not None for row in rows)
@@ -224,6 +225,9 @@ def _change_lines(result: Json, why: Json) -> Lines:
         else f", by {then['rule'].replace('default', 'the default')}"
     )
     yield f"Checked by classifying the changed case: {_conclusion(result, why['class'])}{chance}{by}."
+    if why["instead"]:
+        yield f"{'Any one of these' if len(why['instead']) > 1 else 'This'} would do it instead:"
+        yield from (f"  {_change(change)}" for change in why["instead"])
     if not why["fewest"]:
         yield f"{stopped}, so a change to fewer columns may exist. Raise --max-steps to be sure."
 
@@ -252,8 +256,9 @@ def condition_rows(result: Json) -> Iterator[dict[str, Any]]:
     ]
     for step, role, rules in [*groups, *((last, role, why.get(role, ())) for role in ("outranked", "blocked"))]:
         yield from (row(step, role, rule, each) for rule in rules for each in rule["conditions"] or [{}])
-    for change in why.get("changes", ()):
-        yield row(last, "change", {"label": why["class"]}, {"text": _change(change), "actual": change["from"]})
+    for role in ("changes", "instead"):
+        for change in why.get(role, ()):
+            yield row(last, role, {"label": why["class"]}, {"text": _change(change), "actual": change["from"]})
     if not any(rules for _, _, rules in groups):
         yield row(last, "applies", {"id": last["rule"], "label": last["prediction"]}, {})
 

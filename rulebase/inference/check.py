@@ -1,6 +1,7 @@
 """Faults in a rule set, found by reasoning on intervals and value sets."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from itertools import combinations
@@ -77,12 +78,12 @@ class Checker:
         self.link = space.links[-1]
         self.rules = list(self.link.rules)
         self.steps = options.max_steps or Effort().steps(replace(model, rules=()))
-        self.anything = space.state()
-        for index in space.inputs if options.assume_known else ():
+        self.known = space.state()
+        for index in space.inputs:
             variable = space.variables[index]
-            self.anything[index] = variable.known | variable.familiar & variable.missing
-            if variable.column.name not in space.open_columns:
-                self.anything[index] = variable.familiar
+            unlisted = variable.known if variable.column.name in space.open_columns else 0
+            self.known[index] = variable.familiar | unlisted
+        self.anything = self.known if options.assume_known else space.state()
         self.undecided: dict[str, None] = {}
 
     def findings(self, whole: bool) -> list[Finding]:
@@ -98,7 +99,8 @@ class Checker:
             self._gather(found, np.argsort(self.link.positions).tolist(), self._repeats)
         overlaps: dict[int, Finding] = {}
         if self.options.overlaps and not self.model.weighted:
-            self._gather(overlaps, [bit for bit in bits if bit not in found], self._overlap)
+            standing = self.link.active & ~sum(1 << bit for bit in found)
+            self._gather(overlaps, [bit for bit in bits if bit not in found], lambda bit: self._overlap(bit, standing))
         voteless = [
             Finding(rule, "redundant", "It has no weight, so it casts no vote.")
             for rule in (self.model.rules if self.model.weighted and self.model.record.edited else ())
@@ -219,8 +221,8 @@ class Checker:
         reason = f"Deleting it changes no answer: its cases get {_label(self.rules[bit])} further down, from {givers}."
         return Finding(self.rules[bit], "redundant", reason, names)
 
-    def _overlap(self, bit: int) -> Finding | None:
-        earlier = self.link.look(self._inside(bit)).alive & ((1 << bit) - 1) & ~self._agreeing(bit)
+    def _overlap(self, bit: int, standing: int) -> Finding | None:
+        earlier = self.link.look(self._inside(bit)).alive & standing & ((1 << bit) - 1) & ~self._agreeing(bit)
         shared = {other: state for other in members(earlier) if (state := self._can_happen(self._inside(bit, other)))}
         if not shared:
             return None
@@ -258,10 +260,10 @@ class Checker:
         """A note if some case gets no decision."""
         if self.model.default:
             return []
-        try:
-            gap = self.space.find([*self.anything[:-1], self.link.conclusion(None)], Budget(self.steps))
-        except OutOfSteps:
-            return []
+        gap = None
+        for state in (self.known, self.anything):
+            with suppress(OutOfSteps):
+                gap = gap or self.space.find([*state[:-1], self.link.conclusion(None)], Budget(self.steps))
         case = gap and _case_text(self.space.example(gap))
         return [f"{self.model.reference} has no ELSE, so some cases get no decision, such as {case}."] if case else []
 

@@ -82,7 +82,7 @@ class Consultant:
             return sum((rows[r] & agreeing).bit_count() + _PRIOR_ROWS * shares[r] for r in members(regions))
 
         def left(after: Live) -> float:
-            return sum((link.uncertainty(outlook) / before[link.outcome]) ** POWER for link, outlook in after)
+            return sum(link.uncertainty(outlook) / before[link.outcome] for link, outlook in after)
 
         def expected(index: int) -> float:
             groups = space.answers(state, live, index)
@@ -130,9 +130,6 @@ class Consultant:
             return holds if condition.op is Op.HAS else cells.get(index), holds
 
         return judge
-
-
-POWER = 1.0
 
 
 def _foremost(link: Link, rules: int, most: int) -> list[int]:

@@ -263,7 +263,7 @@ class Weighted(Link):
         unsure, all_compete = alive ^ sure, self.model.scoring.all_compete
         scores, extent = (self._sums if self._summed else self._means)(as_positions(sure), as_positions(unsure))
         floors = [low for (low, _), rules in zip(scores, self.voters, strict=True) if all_compete or sure & rules]
-        floor = max(floors, default=-np.inf) - _SLACK * extent
+        floor = max(floors, default=-np.inf) - _SLACK * (extent + 1)
         outcomes = 0 if floors else self.conclusion(self.model.default.label if self.model.default else None)
         for (_, high), rules, conclusion in zip(scores, self.voters, self._conclusions, strict=True):
             if high >= floor and (all_compete or alive & rules):

@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from rulebase.database import identifier, literal
-from rulebase.inference.alignment import aligned
+from rulebase.database import balanced, identifier, literal
+from rulebase.inference.alignment import aligned, labelled
 from rulebase.inference.batch import answer
+from rulebase.inference.decide import decide
 from rulebase.inference.explain import Json
 from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.conditions import Case, Op
 from rulebase.model.model import FEW_RULES, Model
-from rulebase.table import ROW, Table, axis_sql, plain
+from rulebase.table import ROW, Table, axis_sql, conjunction_sql, plain
 
 _SAMPLE_ROWS = 2000
-_CANDIDATES = 200
-"""A large model answers only this many of the nearest rows, rather than all."""
 
 
 def sample(model: Model, table: Table) -> list[dict[str, Any]]:
@@ -22,34 +21,33 @@ def sample(model: Model, table: Table) -> list[dict[str, Any]]:
     return table.where(f"hash({ROW}) % {table.size // _SAMPLE_ROWS + 1} = 0").cases(model.inputs)
 
 
-def precedents(model: Model, table: Table, case: Case, rule: str | None, count: int) -> Json:
-    """`similar` rows are numbered from 1. For a list, they are among those that the same rule decides."""
+def precedents(model: Model, table: Table, case: Case, count: int) -> Json:
+    """`similar` rows are numbered from 1. For a list, those that the same rule decides come first."""
     has_class = any(name_key(column.name) == name_key(model.target) for column in table.columns)
-    table = aligned(table, (*model.inputs, *([model.conclusion] if has_class else [])))
-    db, actual = table.db, identifier(model.target) if has_class else "NULL"
-    terms = [_distance(model, table, column, case[column.name]) for column in model.inputs]
-    distance = f"list_sum([{', '.join(['0', *terms])}]::DOUBLE[])"
-    relation = table.where(f"{actual} IS NOT NULL").relation if has_class else table.relation
-    every_row = not model.weighted and all(len(link.rules) <= FEW_RULES for link in model.chain)
-    if not every_row:
-        nearest = f"FROM {relation} ORDER BY {distance}, {ROW} LIMIT {count if model.weighted else count + _CANDIDATES}"
-        relation = db.create("rows", nearest)
-    answers = answer(db, model, relation)
-    same = f"{answers.rule} IS NOT DISTINCT FROM {'NULL' if rule is None else literal(rule)}"
-    decided = None
-    if every_row:
-        select = f"SELECT count(*), count(*) FILTER ({actual} = {answers.prediction}) FROM {answers.relation}"
-        rows, right = db.rows(f"{select} WHERE {same}")[0]
+    table = labelled(table, model) if has_class else aligned(table, model.inputs)
+    actual, names = identifier(model.target) if has_class else "NULL", [column.name for column in model.inputs]
+    relation, alike, decided, rule = table.relation, "true", None, decide(model, case).rule
+    if not model.weighted and all(len(link.rules) <= FEW_RULES for link in model.chain):
+        answers = answer(table.db, model, relation)
+        relation, alike = (
+            answers.relation,
+            f"{answers.rule} = {literal(rule.name)}" if rule else f"{answers.rule} IS NULL",
+        )
+        select = f"SELECT count(*), count(*) FILTER ({actual} = {answers.prediction}) FROM {relation} WHERE {alike}"
+        rows, right = table.db.rows(select)[0]
         decided = {"rows": rows, "correct": right if has_class and rule else None}
-    names = [column.name for column in model.inputs]
-    cells = ", ".join([f"{ROW} + 1", actual, answers.prediction, answers.rule, *map(identifier, names)])
-    order = [distance, ROW] if model.weighted else [f"NOT ({same})", distance, ROW]
-    rows = db.rows(f"SELECT {cells} FROM {answers.relation} ORDER BY {', '.join(order)} LIMIT {count}")
-    similar = [
-        dict(zip(("row", "class", "prediction", "rule"), row, strict=False))
-        | {"values": dict(zip(names, map(plain, row[4:]), strict=True))}
-        for row in rows
-    ]
+    elif rule and not model.weighted:  # Answering every row would be slow, so its conditions stand in for it.
+        alike = conjunction_sql([each for each in rule.conditions if each.column in names])
+    terms = ["0", *(_distance(model, table, column, case[column.name]) for column in model.inputs)]
+    order = f"({alike}) IS NOT TRUE, {balanced(terms, '+')} + 0, {ROW}"
+    cells = ", ".join([f"{ROW} + 1", actual, *map(identifier, names)])
+    similar = []
+    for number, label, *row in table.db.rows(f"SELECT {cells} FROM {relation} ORDER BY {order} LIMIT {count}"):
+        values = dict(zip(names, map(plain, row), strict=True))
+        prediction, _, by, _ = decide(model, values)
+        similar.append(
+            {"row": number, "class": label, "prediction": prediction, "rule": by and by.name, "values": values}
+        )
     return {"decided": decided, "similar": similar}
 
 

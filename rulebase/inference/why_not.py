@@ -1,7 +1,8 @@
 """What kept a case from a class, and a change to the fewest columns that gives it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,12 +26,15 @@ from rulebase.model.model import Model
 from rulebase.model.rule_array import RuleArray
 from rulebase.model.text import conjunction_text
 
+OTHER_CHANGES_SHOWN = 5
+"""Not every column is in the user's power to change, so where one is enough, others that would be are shown too."""
+
 
 def why_not(model: Model, case: Case, label: str, steps: int) -> Json:
     """`possible` is None, or `fewest` is False, where the search ran out of steps."""
     already = decide(model, case).prediction == label
     result = {"class": label, "already": already, **_blockers(model, with_conclusions(model, case), label)}
-    result |= {"possible": True, "fewest": True, "changes": [], "then": None, "steps": steps}
+    result |= {"possible": True, "fewest": True, "changes": [], "instead": [], "then": None, "steps": steps}
     if already:
         return result
     search = Search(Space(model), case, label, steps)
@@ -44,18 +48,12 @@ def why_not(model: Model, case: Case, label: str, steps: int) -> Json:
         found, result["fewest"] = search.fewest(found)
     if found is None:
         return result
-    cells = search.closest(found)
-    changed = with_cells(case, {search.space.variables[index]: cell for index, cell in cells.items()})
-    decision = decide(model, changed)
-    if decision.prediction != label:
-        raise AssertionError(f"The change found for '{label}' gives '{decision.prediction}'.")
-    then = {"case": changed, "prediction": label, "probability": decision.probability}
-    changes = [search.described(changed, index) for index in cells]
-    return result | {
-        "possible": True,
-        "changes": changes,
-        "then": then | {"rule": decision.rule and decision.rule.name},
-    }
+    changes, changed = search.verified(found)
+    _, probability, rule, _ = decide(model, changed)
+    then = {"case": changed, "prediction": label, "probability": probability, "rule": rule and rule.name}
+    others = search.single_changes(search.changed(found)[0]) if len(changes) == 1 else ()
+    instead = [search.verified(other)[0][0] for other in islice(others, OTHER_CHANGES_SHOWN)]
+    return result | {"possible": True, "changes": changes, "instead": instead, "then": then}
 
 
 def _blockers(model: Model, case: Case, label: str) -> Json:
@@ -72,7 +70,7 @@ class Search:
     """A change is a state with one region for each input."""
 
     def __init__(self, space: Space, case: Case, label: str, steps: int) -> None:
-        self.space, self.case, self.steps = space, case, steps
+        self.space, self.case, self.label, self.steps = space, case, label, steps
         self.goal = space.links[-1].conclusion(label)
         self.now = space.state(case)
         self.ranges = self._ranges()
@@ -145,7 +143,24 @@ class Search:
     def _gives(self, state: State) -> bool:
         return self.space.look(state)[-1].outcomes == self.goal
 
-    def closest(self, state: State) -> dict[int, Any]:
+    def single_changes(self, apart_from: int) -> Iterator[State]:
+        """For each other input that can give the class alone, such a change, as far as the steps allow."""
+        budget = Budget(self.steps)
+        with suppress(OutOfSteps):
+            for index in self.space.inputs:
+                allowed = _with([*self.now[:-1], self.goal], index, self.ranges[-1][index])
+                if index != apart_from and (found := self._within(allowed, 1, budget)):
+                    yield found
+
+    def verified(self, state: State) -> tuple[list[Json], Case]:
+        """The changes and the changed case, once `decide` has confirmed it."""
+        cells = self._closest(state)
+        changed = with_cells(self.case, {self.space.variables[index]: cell for index, cell in cells.items()})
+        if decide(self.space.model, changed).prediction != self.label:
+            raise AssertionError(f"A change that was found for '{self.label}' does not give it.")
+        return [self._described(changed, index) for index in cells], changed
+
+    def _closest(self, state: State) -> dict[int, Any]:
         """For each changed input, the value nearest to the present one that still gives the class."""
         cells = {}
         for index in self.changed(state):
@@ -156,7 +171,7 @@ class Search:
                 cells[index] = variable.example(state[index].bit_length() - 1, self.case[variable.column.name])
         return cells
 
-    def described(self, changed: Case, index: int) -> Json:
+    def _described(self, changed: Case, index: int) -> Json:
         """One change, with the other values that would do as well, given the rest of the changes."""
         variable, state = self.space.variables[index], self.space.state(changed)
         name = variable.column.name

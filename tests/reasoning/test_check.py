@@ -58,7 +58,7 @@ def test_a_list_gets_exactly_the_findings_that_enumeration_gives(assume_known):
             elif kind is None:
                 assert answers(model, cases, without=[*found, rule]) != expected
                 rivals = {o.name for o in matches if o.id < rule.id and o.label != rule.label and matches[o] & matched}
-                assert overlaps.get(rule, set()) == rivals
+                assert overlaps.get(rule, set()) == rivals - {each.name for each in found}
             else:
                 assert kind == "redundant"
                 assert found[rule].related

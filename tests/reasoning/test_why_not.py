@@ -38,6 +38,9 @@ def test_the_change_works_and_none_is_smaller(strategy):
                     assert result["fewest"]
                     assert len(differences(case, changed)) == len(result["changes"]) == min(map(len, natural or ways))
                     sizes.add(len(result["changes"]))
+                    alone = {name for way in natural or ways if len(way) == 1 for name in way}
+                    offered = {each.get("item", each["column"]) for each in result["changes"] + result["instead"]}
+                    assert offered == alone or not alone
                     for change in result["changes"]:
                         for value in change.get("alternatives", ()):
                             assert decide(model, changed | {change["column"]: value}).prediction == label

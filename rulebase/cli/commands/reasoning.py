@@ -118,7 +118,7 @@ def _check_lines(result: Mapping[str, Any]) -> Iterator[str]:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in Counter(each["kind"] for each in findings).items())
     found = f"{counted(len(findings), 'finding')} ({kinds})" if findings else "no faults found"
     extent = "Checked" if result["complete"] else "Partly checked"
-    yield f"{extent} {result['model']}, {counted(result['rules'], 'rule')}: {found}."
+    yield f"{extent} {', '.join(reversed(result['models']))}, {counted(result['rules'], 'rule')}: {found}."
 
 
 def _case(kb: Rulebase, model: str | None, arguments: Sequence[str]) -> dict[str, Any]:
