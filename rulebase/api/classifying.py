@@ -57,7 +57,8 @@ class ClassifyingVerbs(Verbs):
             raise RulebaseError("Options on how to read a file do not apply to a single case. Leave them out.")
         model = self.model(name)
         require_classifier(model)
-        decision = decide(model, read_case(values, model.inputs, model.inputs))
+        known = [column for column in model.columns if column.name != model.target]
+        decision = decide(model, read_case(values, known, model.inputs))
         answers = (decision.prediction, decision.probability, decision.rule and decision.rule.name)
         return {**values, **dict(zip(answer_names(list(values)), answers, strict=True))}
 
@@ -84,7 +85,8 @@ class ClassifyingVerbs(Verbs):
             with file.reading() as contents:
                 model = contents.models.get(name)
             require_classifier(model)
-            cases = read_cases(file.db, source, model.inputs, reading)
+            others = [column for column in model.columns if column.name != model.target]
+            cases = read_cases(file.db, source, model.inputs, reading, others)
             answers = answer(file.db, model, cases.relation, cases.cells)
             names = answer_names(cases.names)
             values = (answers.prediction, answers.probability, answers.rule)

@@ -9,11 +9,13 @@ from rulebase.errors import RulebaseError, listed
 from rulebase.feedback import notice
 from rulebase.ingest.cells import shown
 from rulebase.ingest.limits import MAX_CELL_LENGTH, MAX_VALUES, long_cell
+from rulebase.ingest.notation import SPACE_PATTERN, read_number
 from rulebase.ingest.raw import Field, Raw
 from rulebase.ingest.recoding import inline_recoding
 from rulebase.model.columns import Column, Kind, is_word, tidy
 
 _MIN_IDENTIFIER_ROWS = 10
+_NO_BREAK_SPACE = "\u00a0"
 
 
 def is_identifier(distinct: int, known: int, rows: int) -> bool:
@@ -51,10 +53,11 @@ def with_values(column: Column, counts: Mapping[str, int], numeric_order: bool =
         merged = defaultdict(list)
         for text in sorted(new, key=lambda text: (-cells[text], text)):
             if text not in values:
-                if (value := shown_as.setdefault(_word_key(text), text)) == text:
-                    values[text] = None
-                else:
+                spaced = text.replace(_NO_BREAK_SPACE, " ")
+                values[value := shown_as.setdefault(_word_key(text), spaced)] = None
+                if value != text:
                     spellings[text] = value
+                if value != spaced:
                     merged[value].append(text)
         if merged:
             examples = (f"{' and '.join(map(shown, others))} as {shown(value)}" for value, others in merged.items())
@@ -63,14 +66,16 @@ def with_values(column: Column, counts: Mapping[str, int], numeric_order: bool =
 
 
 def in_order(values: Collection[str], numeric: bool) -> tuple[str, ...]:
-    """By code point, or as numbers if the format's tokens are numbers."""
+    """By code point, or by size if they are meant as numbers and all are."""
     if numeric and all(map(str.isdecimal, values)):
-        return tuple(sorted(values, key=lambda token: (len(token), token)))
+        return tuple(sorted(values, key=lambda token: (len(token.lstrip("0")), token.lstrip("0"), token)))
+    if numeric and None not in (numbers := {value: read_number(value) for value in values}).values():
+        return tuple(sorted(values, key=lambda value: (numbers[value], value)))
     return tuple(sorted(values))
 
 
 def _word_key(text: str) -> str:
-    spaced = text.replace("\u00a0", " ")
+    spaced = text.replace(_NO_BREAK_SPACE, " ")
     return spaced.lower() if is_word(text) else spaced
 
 
@@ -82,12 +87,10 @@ def resolve(column: Column, spellings: Iterable[str]) -> dict[str, str | None]:
 
 def tidy_sql(column: Column, cell: str) -> str:
     """For a column with too many values to list. Most cells skip the costly part."""
-    spaces = r"[\s\pZ\x0b\x1c-\x1f\x85]+"
+    spaces = SPACE_PATTERN + "+"
     trimmed = f"nfc_normalize(regexp_replace({cell}, '^{spaces}|{spaces}$', '', 'g'))"
     text = f"CASE WHEN regexp_full_match({cell}, '[!-~]([ -~]*[!-~])?') THEN {cell} ELSE {trimmed} END"
-    for marker in column.missing:
-        text = f"list_transform([{text}], lambda tidied: nullif(tidied, {literal(marker)}))[1]"
-    return text
+    return f"CASE WHEN ({text}) NOT IN ({', '.join(map(literal, column.missing))}) THEN {text} END"
 
 
 def item_counts(raw: Raw, field: Field) -> dict[str, int]:
@@ -118,5 +121,11 @@ def basket_sql(field: Field, values: Mapping[str, str | None]) -> str:
     padded = any(spelling != spelling.strip(" ") for spelling in values)
     if changes or padded:
         item = inline_recoding("item", changes, Kind.TEXT, "trim(item, ' ')" if padded else "item")
-        items = f"list_transform({items}, lambda item: {item})"
-    return f"list_distinct({items})"
+        return f"list_distinct(list_transform({items}, lambda item: {item}))"
+    if field.type != "VARCHAR[]":
+        return f"list_distinct({items})"
+    # Searching a short list is several times quicker than hashing it.
+    firsts = (
+        f"list_filter({field.cell}, lambda item, place: item IS NOT NULL AND list_position({field.cell}, item) = place)"
+    )
+    return f"CASE WHEN len({field.cell}) > 100 THEN list_distinct({field.cell}) ELSE {firsts} END"

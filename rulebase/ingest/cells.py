@@ -34,7 +34,8 @@ def read_case(values: Mapping[str, Any], columns: Sequence[Column], needed: Sequ
         if column.name in case:
             raise RulebaseError(f"Column '{column.name}' is given twice. Give it once.")
         try:
-            case[column.name] = read_cell(column, value)
+            expected_to_be_new = column.identifier and column.name not in wanted
+            case[column.name] = column.read_text(cell_text(value)) if expected_to_be_new else read_cell(column, value)
         except RulebaseError:
             if column.name in wanted:
                 raise

@@ -13,10 +13,11 @@ from rulebase.ingest.options import ReadOptions
 from rulebase.ingest.ordered import Reading, Styles, compare_styles, given_style, known_cells, settle
 from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw
 from rulebase.ingest.recoding import Recoder, Typed
-from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql
+from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql, text_sql
 from rulebase.model.columns import Column, Kind, name_key
 
 _DAYS = (Kind.DATE, Kind.TIMESTAMP)
+_GLANCED_ROWS = 20_000
 
 
 class Conformer:
@@ -38,6 +39,22 @@ class Conformer:
         styles = [self._styles(column, survey) for column, survey in zip(columns, surveys, strict=True)]
         proven = {each.proven for each in styles if each and each.proven}
         return [self._convert(*parts, proven) for parts in zip(columns, surveys, styles, strict=True)]
+
+    def report_unseen(self, columns: Sequence[Column]) -> None:
+        """For columns that cannot change an answer, so a look at the first rows will do."""
+        found = [
+            (column, field)
+            for column in columns
+            if column.kind is Kind.TEXT and column.values and not (column.identifier or column.ignored)
+            if (field := self.raw.by_key.get(name_key(column.name)))
+        ]
+        if not found:
+            return
+        cells = ", ".join(f"{text_sql(field)} AS cell{position}" for position, (_, field) in enumerate(found))
+        first_rows = f"SELECT {cells} FROM {self.raw.relation} LIMIT {_GLANCED_ROWS}"
+        distinct = self.raw.db.rows(f"SELECT list_distinct(list(COLUMNS(*))) FROM ({first_rows})")[0]
+        for (column, field), spellings in zip(found, distinct, strict=True):
+            self._take_in(column, dict.fromkeys(spellings or (), 1), numeric=stored_kind(field) is Kind.NUMBER)
 
     def _styles(self, column: Column, survey: Survey) -> Styles | None:
         """None unless the field is text that must be read as an ordered kind."""

@@ -19,6 +19,7 @@ from rulebase.errors import RulebaseError
 from rulebase.ingest import shortcut
 from rulebase.ingest.framing import HEAD_ROWS, MAX_FOOTER_ROWS, Frame, filled, find_frame
 from rulebase.ingest.limits import MAX_CELL_LENGTH, check_width, long_cell
+from rulebase.ingest.notation import SPACE_PATTERN
 from rulebase.ingest.options import LoadOptions, ReadOptions
 from rulebase.ingest.raw import Field, Purpose, Raw, Record, csv_sql, locator, spool, text_fields
 from rulebase.ingest.text import File
@@ -49,8 +50,9 @@ def read_delimited(db: Database, file: File, options: ReadOptions, expected: Seq
 
     fields = text_fields(frame.names)
     raw = Raw(db, file.label, "", fields, locator(file.label, frame.names, rows), delimiter=delimiter)
-    if len(head) > frame.start and _is_regular(file, frame, lines, head, delimiter):
-        source = csv_sql(file.path, len(fields), delimiter, "" if options.no_quotes else '"', skip + frame.start)
+    body = head[frame.start :]
+    source = csv_sql(file.path, len(fields), delimiter, "" if options.no_quotes else '"', body[0][0] - 1 if body else 0)
+    if body and _is_regular(file, frame, delimiter) and _starts_alike(db, source, len(fields), body):
         attempts = [[(field, field.cell) for field in fields]]
         large = file.path.stat().st_size >= shortcut.WORTHWHILE_BYTES
         if large and purpose is Purpose.LOAD and isinstance(options, LoadOptions):
@@ -137,30 +139,49 @@ def _detect_delimiter(lines: Sequence[str], suffix: str) -> str:
     return best if scores[best] >= 0.5 or best in first or scores[best] > 0.25 else ","
 
 
-def _is_regular(file: File, frame: Frame, lines: Sequence[str], head: Sequence[Record], delimiter: str) -> bool:
+def _is_regular(file: File, frame: Frame, delimiter: str) -> bool:
     """Whether the file is large, and its two ends show nothing that DuckDB would read differently."""
     size = file.path.stat().st_size
     if size < SMALL_BYTES or not file.is_utf8 or delimiter == " " or not delimiter.isascii():
         return False
-    above = head[: frame.start + 1]
-    if above[-1][0] - above[0][0] != frame.start or not all(row for _, row in above) or len(frame.names) == 1:
+    if len(frame.names) == 1:  # DuckDB takes a blank line there for a row.
         return False
     with file.path.open("rb") as stream:
         stream.seek(max(0, size - _TAIL_BYTES))
         tail = list(io.StringIO(stream.read().decode("utf-8", "replace"), newline=""))[1:][-MAX_FOOTER_ROWS:]
-    if any(re.search(rf'(^|{re.escape(delimiter)}) +"', line) for line in (*lines, *tail)):
-        return False
     try:
         last = list(csv.reader(tail, delimiter=delimiter))
     except csv.Error:
         return False
-    return not any(map(filled, last[frame.footer_start(last) :]))
+    return not any(map(filled, last[frame.footer_start(last) :])) and not _has_spaced_quotes(file, delimiter)
+
+
+def _has_spaced_quotes(file: File, delimiter: str) -> bool:
+    """DuckDB keeps the quotes of `a,  "b"` and joins the halves of `"a" "b"`, without a word."""
+    gap = re.escape(delimiter.encode())
+    spaced = re.compile(rb'[%b\n]  +"|[^%b"\n]" +"' % (gap, gap))
+    with file.path.open("rb") as stream:
+        while block := stream.read(2**20) + stream.readline(2**20):
+            if b'"' in block and (b'  "' in block or b'" "' in block) and spaced.search(b"\n" + block):
+                return True
+    return False
+
+
+def _starts_alike(db: Database, source: str, width: int, body: Sequence[Record]) -> bool:
+    """Whether DuckDB finds the same first rows. Its `skip` heeds quotes in the lines above the table."""
+    expected = [[cell.strip() for cell in row[:width]] for _, row in body if row]
+    try:
+        found = db.rows(f"FROM {source} LIMIT {len(expected)}")
+    except duckdb.Error:
+        return False
+    return [[(cell or "").strip() for cell in row] for row in found] == expected
 
 
 def _read_directly(db: Database, source: str, fields: Sequence[tuple[Field, str]], keep_empty_rows: bool) -> str | None:
     cells = ", ".join(f"source.{field.cell}" for field, _ in fields)
-    # Only rows that start with a space or nothing pay for the full test.
-    test = f"CASE WHEN source.c0 >= '!' THEN true ELSE regexp_matches(concat({cells}), '\\S') END"
+    # Rows that start with a letter or digit do not pay for the full test.
+    filled_in = f"NOT regexp_full_match(concat({cells}), '{SPACE_PATTERN}*')"
+    test = f"CASE WHEN source.c0 BETWEEN '!' AND '~' THEN true ELSE {filled_in} END"
     select = f"SELECT {', '.join(sql for _, sql in fields)} FROM {source} AS source"
     try:
         return db.create("raw", select if keep_empty_rows else f"{select} WHERE {test}")

@@ -68,7 +68,7 @@ class Frame(NamedTuple):
         for position in reversed(range(len(rows))):
             row = rows[position]
             if not filled(row):
-                if len(row) <= 1 or start < len(rows):
+                if len(row) < len(self.names) or start < len(rows):
                     start = position
             elif self._is_footer(row, apart=not all(map(filled, rows[:position][-3:]))):
                 start = position

@@ -268,7 +268,7 @@ class Inferrer:
         column = replace(
             column, identifier=not named and categories.is_identifier(len(known), sum(known), self.raw.size)
         )
-        column = categories.with_values(column, counts, column.notation == NUMERIC_ORDER)
+        column = categories.with_values(column, counts, named or column.notation == NUMERIC_ORDER)
         return Typed(column, self.recoder.recode_text(survey.cell, categories.resolve(column, counts)))
 
     def _basket(self, field: Field) -> Typed:

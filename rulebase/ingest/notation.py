@@ -15,6 +15,9 @@ NOT_AVAILABLE = ("NA", "N/A", "null", "NaN", "#N/A")
 """Missing among numbers and dates, in any letter case, but ordinary values among words."""
 _NOT_AVAILABLE = frozenset(word.lower() for word in NOT_AVAILABLE)
 
+SPACE_PATTERN = r"[\s\pZ\x0b\x1c-\x1f\x85]"
+"""What `str.strip` removes, for DuckDB."""
+
 MAX_EXACT = 2**53
 """Larger whole numbers would be rounded."""
 

@@ -27,8 +27,10 @@ class Cases(NamedTuple):
     """A needed column's name -> SQL over the relation for its typed value."""
 
 
-def read_cases(db: Database, source: Any, needed: Sequence[Column], options: ReadOptions) -> Cases:
-    """Rows to be answered."""
+def read_cases(
+    db: Database, source: Any, needed: Sequence[Column], options: ReadOptions, others: Sequence[Column] = ()
+) -> Cases:
+    """Rows to be answered. `others` are columns that the model knows but does not test: they only give notices."""
     from rulebase.ingest.conform import Conformer
     from rulebase.ingest.raw import Purpose
     from rulebase.ingest.sources import open_source, reading
@@ -37,6 +39,8 @@ def read_cases(db: Database, source: Any, needed: Sequence[Column], options: Rea
         raw = open_source(db, source, options, expected=needed, purpose=Purpose.ANSWER)
         conformer = Conformer(raw, options)
         typed = conformer.convert(needed)
+        tested = {column.name for column in needed}
+        conformer.report_unseen([column for column in others if column.name not in tested])
     helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}
     parts = [f"{field.cell} AS {identifier(field.name)}" for field in raw.fields]
     parts += [f"{each.sql} AS {helpers[each.column.name]}" for each in typed]

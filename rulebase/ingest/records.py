@@ -114,9 +114,9 @@ def _open_sheet(file: File, wanted: str | None) -> tuple[str, list[list[Any]]]:
             sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
             if wanted is None and len(sheets) > 1:
                 shown = (each for each in sheets if each.visible == SheetVisibleEnum.Visible)
-                sheets = [each for each in shown if book.get_sheet_by_name(each.name).height]
+                sheets = [each for each in shown if book.get_sheet_by_name(each.name, load_merged_cells=False).height]
             name = choose_part(file.label, [each.name for each in sheets], wanted, "sheet")
-            sheet = book.get_sheet_by_name(name)
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             check_width(file.label, sheet.width)
             above: list[list[Any]] = [[]] * (sheet.start[0] if sheet.start else 0)
             return name, above + [list(map(_whole_as_int, row)) for row in sheet.to_python()]

@@ -38,7 +38,7 @@ _BY_SUFFIX = {
 _BY_CONTENT = {
     rb"PAR1[\x00-\x1f]": "parquet",
     rb"SQLite format 3\x00": "sqlite",
-    rb"(?s).{8}DUCK.\x00": "duckdb",
+    rb"(?s).{8}DUCK..\x00": "duckdb",
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": "excel",
 }
 _USED_BY = {"sheet": ("excel",), "table": ("sqlite", "duckdb")}

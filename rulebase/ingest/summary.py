@@ -90,9 +90,7 @@ def _classes(table: Table, target: Column) -> dict[str, int]:
         return {}
     if target.kind is Kind.TEXT:
         return {label: counts[label] for label in target.values if label in counts}
-    commonest = {exact: written for written, exact in reversed(list(target.spellings.items()))}
-    exact = {value: spell(plain(value)) for value in sorted(counts)}
-    return {commonest.get(text, text): counts[value] for value, text in exact.items()}
+    return {target.label(plain(value)): counts[value] for value in sorted(counts)}
 
 
 def _counts_rows(column: Column, cells: Sequence[Any]) -> bool:

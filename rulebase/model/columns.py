@@ -64,7 +64,8 @@ class Column:
     """The cells that mean a missing value."""
     keep_case: bool = False
     notation: str = ""
-    """How the data wrote an ordered value, where that must be known to read a query: `ingest` defines it."""
+    """How the data wrote an ordered value, where that must be known to read a query: `ingest` defines it.
+    For text and baskets it is "numbered" if the values are tokens that sort as numbers."""
     identifier: bool = False
     """Text that differs in nearly every row. Learners leave it out unless it is named."""
     ignored: bool = False
@@ -94,6 +95,15 @@ class Column:
     def missing_numbers(self) -> frozenset[float]:
         """The missing markers that are numbers, such as -999. They are missing however they are spelled."""
         return frozenset(float(marker) for marker in self.missing if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", marker))
+
+    def label(self, value: Value) -> str:
+        """An ordered value as the data most often spelled it."""
+        exact = spell(value)
+        return self._commonest.get(exact, exact)
+
+    @cached_property
+    def _commonest(self) -> Mapping[str, str]:
+        return {exact: written for written, exact in reversed(list(self.spellings.items()))}
 
     def to_json(self) -> dict[str, Any]:
         # Pairs, since the order of spellings matters and JSON objects need not keep it.
