@@ -1,5 +1,6 @@
 """A rule file's sections, one a model, and what each declares."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +14,11 @@ from rulebase.model.model import Scoring, Strategy
 
 _ONCE = ("model", "algorithm", "target", "strategy", "rows", "default")
 _MOST_K = 1000
+_NOTATIONS = {
+    Kind.NUMBER: (r"[.,].{0,8}", "the decimal mark and then any unit, as in ',€'"),
+    **dict.fromkeys((Kind.TEXT, Kind.BASKET), ("numbered", "'numbered', or leave it out")),
+}
+_DATE_NOTATION = (r"dmy|mdy|ymd|(?!.*(%[^%]).*\1)(?=.*%).{1,100}", "'dmy', 'mdy', 'ymd' or a pattern such as '%d%m%Y'")
 
 
 class Reference(NamedTuple):
@@ -187,8 +193,12 @@ def declaration(statement: Statement, kind: Kind) -> Declared:
             for part in clause.parts[1::2] if kind.ordered else ():
                 ordered_value(statement, part.start, column, quoted_number=True)
             value = dict(zip(texts[::2], texts[1::2], strict=True))
-        elif clause.kind in ("missing", "notation"):
-            value = tuple(texts) if clause.kind == "missing" else texts[0]
+        elif clause.kind == "missing":
+            value = tuple(texts)
+        elif clause.kind == "notation":
+            pattern, example = _NOTATIONS.get(kind, _DATE_NOTATION)
+            if not re.fullmatch(pattern, value := texts[0]):
+                statement.fail(clause.start + 1, f"This is no notation for a {kind} column. Write {example}.")
         column = replace(column, **{clause.kind: value})
     return Declared(column, not clauses, complete)
 

@@ -1,6 +1,5 @@
 """Reading rules and models from the rule language."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +8,12 @@ from typing import Any
 from rulebase.errors import RulebaseError
 from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.language.header import Reference, Section, sections
-from rulebase.model.language.printer import NO_ID, OPEN_COLUMNS
+from rulebase.model.language.printer import NO_ID, NO_WEIGHT, OPEN_COLUMNS, lacks_weight
 from rulebase.model.language.syntax import Statement
 from rulebase.model.language.vocabulary import Known, Vocabulary
 from rulebase.model.model import Model, Record, Strategy
 from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.model.text import name_text
-
-NO_WEIGHT = math.nan
-"""Of a weighted model's rule that states none. None would mean that it casts no vote."""
 
 _HIGHEST_ID = 10**9
 _HEAVIEST = 1e100
@@ -85,10 +81,6 @@ def draft(section: Section, known: Known, upstream: Sequence[Model] = ()) -> Mod
         version=(reference and reference.version) or 0,
         record=record,
     )
-
-
-def lacks_weight(rule: Rule) -> bool:
-    return rule.weight is not None and math.isnan(rule.weight)
 
 
 def _rule(statement: Statement, strategy: Strategy, words: Vocabulary) -> Rule:

@@ -1,5 +1,6 @@
 """Models as text that `parse` reads back to the same model."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -12,6 +13,8 @@ NOTE = "--:"
 """Starts a remark for the reader which, unlike a comment, is no part of the model."""
 NO_ID = -1
 """Of a rule that was just written."""
+NO_WEIGHT = math.nan
+"""Of a weighted model's rule that states none. None would mean that it casts no vote."""
 OPEN_COLUMNS = "open_columns"
 """In `Record.details`: the columns whose values are known only from the rules, so that a rule may name more."""
 
@@ -77,11 +80,15 @@ def rule_text(model: Model, rule: Rule) -> str:
     if rule.id == DEFAULT_ID:
         return f"ELSE {conclusion}"
     text = f"IF {conjunction_text(rule.conditions) or 'TRUE'} THEN {conclusion}"
-    if rule.weight is not None:
+    if rule.weight is not None and not lacks_weight(rule):
         text += _points(rule.weight) if model.strategy is Strategy.WEIGHTED_SUM else f" WEIGHT {spell(rule.weight)}"
-    elif model.weighted:
+    elif rule.weight is None and model.weighted:
         text += " NO VOTE"
     return text if rule.enabled else f"{text} DISABLED"
+
+
+def lacks_weight(rule: Rule) -> bool:
+    return rule.weight is not None and math.isnan(rule.weight)
 
 
 def note_line(text: str) -> str:

@@ -191,7 +191,7 @@ class _Unexpected(Exception):
 
 @lru_cache(maxsize=2**14)
 def _parse(kinds: tuple[str, ...]) -> Node:
-    parser = _parser().parse_interactive()
+    parser: Any = _parser().parse_interactive()
     for place, kind in enumerate((*kinds, "$END")):
         # Only the words of a condition are reserved, so a column may be called `weight` or `target`.
         if kind not in KEYWORDS and kind.isidentifier() and _terminals().get(kind) and kind not in parser.choices():

@@ -69,7 +69,8 @@ class Entry:
         if vouched is None and self.complete:
             what = "class" if self._line == "TARGET" else "item" if self.kind is Kind.BASKET else "value"
             remedy = f" If it is new, list it on the {self._line} line." if self._line else ""
-            statement.fail(place, f"'{self.name}' has no {what} '{text}'. {suggestion(text, self.values)}{remedy}")
+            choices = [*self.values, *(value for each in self._vouched for value in each.values)]
+            statement.fail(place, f"'{self.name}' has no {what} '{text}'. {suggestion(text, choices)}{remedy}")
         text = vouched or text
         self.values[text] = None
         if is_word(text) and not self._column.keep_case:
@@ -157,7 +158,9 @@ class Vocabulary:
         if entry := self._derived.get(key) or self._entries.get(key):
             return entry
         if described := self._described.get(key):
-            return self._entries.setdefault(key, Entry(described[0], True, described[1:]))
+            # An identifier's values are the data itself, so the model lists only those that its rules name.
+            column = replace(described[0], values=(), spellings={}) if described[0].identifier else described[0]
+            return self._entries.setdefault(key, Entry(column, True, described))
         if model := self._known.concluded_by.get(key):
             remedy = f"To chain from it, add the line USING {name_text(model)}, or give --using."
             statement.fail(test.start, f"'{name}' is what model '{model}' concludes. {remedy}")

@@ -1,0 +1,84 @@
+"""Which figures of a hand-changed model still hold, judged against the version that it was made from."""
+
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import NamedTuple
+
+from rulebase.inference.changes import logic
+from rulebase.model.language.printer import NO_ID, lacks_weight
+from rulebase.model.model import Model
+from rulebase.model.rules import Rule
+
+
+class Carried(NamedTuple):
+    model: Model
+    """Every rule has its own id. Counts and probabilities that no longer hold are None."""
+    stale_weights: frozenset[int]
+    """The changed rules that still carry the weight they had before."""
+
+
+def carried(draft: Model, baseline: Model | None, last_id: int = 0) -> Carried:
+    """New ids follow `last_id`, so that a deleted rule's id is never used again."""
+    old = {rule.id: rule for rule in baseline.rules} if baseline else {}
+    written = list(draft.rules)
+    ids = _ids(written, old, last_id)
+    rules, stale = [], set()
+    for rule, rule_id in zip(written, ids, strict=True):
+        before = old.get(rule_id if rule.id == NO_ID else rule.id)
+        if before is None and rule.id not in (NO_ID, rule_id):  # a line that was copied, figures and all
+            before = written[ids.index(rule.id)]
+        if before and _has_figures_of(rule, before) and rule.weight == before.weight and _differ(rule, before):
+            stale.add(rule_id)
+        rules.append(_carry(rule, before)._replace(id=rule_id))
+    default = draft.default and _carry(draft.default, baseline.default if baseline else None)
+    scoring = draft.scoring
+    if baseline and baseline.strategy is draft.strategy and scoring.scale is None:
+        scoring = scoring._replace(scale=baseline.scoring.scale)
+    return Carried(replace(draft, rules=tuple(rules), default=default, scoring=scoring), frozenset(stale))
+
+
+def _ids(rules: list[Rule], old: dict[int, Rule], last_id: int) -> list[int]:
+    owners: dict[int, int] = {}
+    for place, rule in enumerate(rules):
+        # Of two lines with one id, the one that is unchanged keeps it.
+        if rule.id not in owners or (
+            rule.id in old and _differ(rules[owners[rule.id]], old[rule.id]) and not _differ(rule, old[rule.id])
+        ):
+            owners[rule.id] = place
+    owners.pop(NO_ID, None)
+    unclaimed: dict[Hashable, int] = {logic(rule): rule.id for rule in old.values() if rule.id not in owners}
+    last = max([last_id, *old, *owners])
+    ids = []
+    for place, rule in enumerate(rules):
+        if owners.get(rule.id) == place:
+            ids.append(rule.id)
+        else:
+            ids.append(unclaimed.pop(logic(rule), 0) or (last := last + 1))
+    return ids
+
+
+def _carry(rule: Rule, before: Rule | None) -> Rule:
+    """A figure that the writer changed is theirs, and stays."""
+    if before is None or rule == before:
+        return rule
+    if rule.probability != before.probability and rule.others == before.others:
+        rule = rule._replace(others=())
+    if _differ(rule, before):
+        if not _has_figures_of(rule, before):
+            return rule
+        rule = rule._replace(matched=None, correct=None, concluded=None)
+        return rule._replace(probability=None, others=()) if rule.probability == before.probability else rule
+    if rule.probability is None:
+        rule = rule._replace(probability=before.probability, others=before.others)
+    if lacks_weight(rule) and before.weight is not None:
+        rule = rule._replace(weight=before.weight, tie_weight=before.tie_weight)
+    return rule._replace(matched=before.matched, correct=before.correct, concluded=before.concluded)
+
+
+def _differ(rule: Rule, other: Rule) -> bool:
+    return rule[1:4] != other[1:4] and logic(rule) != logic(other)
+
+
+def _has_figures_of(rule: Rule, before: Rule) -> bool:
+    """With other counts, a rule that shares an id comes from another version, and its figures are its own."""
+    return rule.matched is None or (rule.matched, rule.correct) == (before.matched, before.correct)
