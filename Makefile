@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-cluster lint
 
 demo: $(VENV)/.has-demo
 	PATH="$(abspath $(BIN)):$$PATH" sh examples/penguins.sh demo
 
 test: $(VENV)/.has-test
 	$(BIN)/pytest -q -n auto
+
+test-cluster: $(VENV)/.has-test $(VENV)/.has-spark
+	$(BIN)/pytest -q -m cluster tests/cluster
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .

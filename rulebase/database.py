@@ -6,7 +6,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -60,6 +60,8 @@ class Database:
         self.connection = duckdb.connect(config=config)
         self.connection.execute("SET enable_progress_bar = false")
         self._names = itertools.count(1)
+        self.on_close = ExitStack()
+        """Frees whatever else lasts as long as the command."""
 
     def __enter__(self) -> Self:
         return self
@@ -68,6 +70,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
+        self.on_close.close()
         self.connection.close()
         self._folder.cleanup()
 

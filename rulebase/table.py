@@ -1,9 +1,10 @@
 """Typed rows in the scratch database: what `ingest` makes, `store` keeps and everything else reads."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from rulebase.database import Database, identifier, literal
 from rulebase.errors import RulebaseError
@@ -29,6 +30,19 @@ MAX_CATEGORIES = 1000
 """The most classes, and the most distinct numbers or dates that can be read as categories."""
 
 
+Part = TypeVar("Part")
+Summand = TypeVar("Summand")
+"""Anything that `+` combines: counts, arrays of them, or lists."""
+
+
+@dataclass(frozen=True)
+class Parts(Generic[Part]):
+    held: Part
+
+    def total(self, work: Callable[[Part], Summand]) -> Summand:
+        return work(self.held)
+
+
 @dataclass(frozen=True)
 class Table:
     db: Database
@@ -36,10 +50,24 @@ class Table:
     """A table's name or a bracketed query. It gives `ROW` and each column by name, typed by `SQL_TYPES`,
     in row order. Missing is NULL; text is tidy and in its column's own spelling; a basket has no repeats."""
     columns: tuple[Column, ...]
+    distributed: ClassVar[bool] = False
 
     @cached_property
     def size(self) -> int:
-        return int(self.db.value(f"SELECT count(*) FROM {self.relation}"))
+        return self.total(lambda part: int(part.db.value(f"SELECT count(*) FROM {part.relation}")))
+
+    def total(self, work: Callable[["Table"], Summand]) -> Summand:
+        """The sum of `work` over the table's parts. Here there is one; on a cluster, `work` runs in the workers."""
+        return work(self)
+
+    def prepared(self, prepare: Callable[["Table"], Part]) -> "Parts[Part]":
+        """Each part in a form that is kept for many sums."""
+        return Parts(prepare(self))
+
+    def tally(self, *keys: str) -> "Counter[tuple[Any, ...]]":
+        """How many rows have each combination of some SQL values."""
+        select = f"SELECT {', '.join(keys)}, count(*) FROM {self.relation} GROUP BY ALL"
+        return self.total(lambda part: Counter({row[:-1]: row[-1] for row in part.db.rows(select)}))
 
     def column(self, name: str) -> Column:
         return find_column(self.columns, name)
@@ -57,9 +85,9 @@ class Table:
         """With a column added, or put in the place of its namesake."""
         cell = f"{expression} AS {identifier(column.name)}"
         if all(column.name != each.name for each in self.columns):
-            return Table(self.db, f"(SELECT *, {cell} FROM {self.relation})", (*self.columns, column))
+            return replace(self, relation=f"(SELECT *, {cell} FROM {self.relation})", columns=(*self.columns, column))
         columns = tuple(column if each.name == column.name else each for each in self.columns)
-        return Table(self.db, f"(SELECT * REPLACE ({cell}) FROM {self.relation})", columns)
+        return replace(self, relation=f"(SELECT * REPLACE ({cell}) FROM {self.relation})", columns=columns)
 
     def with_categories(self, name: str) -> "Table":
         """With a column of numbers or dates turned into text, spelled as the data spelled it."""
@@ -68,7 +96,8 @@ class Table:
             return self
         cell = identifier(column.name)
         distinct = f"SELECT DISTINCT {cell} FROM {self.relation} WHERE {cell} IS NOT NULL"
-        values = [plain(row[0]) for row in self.db.rows(f"{distinct} ORDER BY 1 LIMIT {MAX_CATEGORIES + 1}")]
+        found = self.total(lambda part: part.db.rows(f"{distinct} LIMIT {MAX_CATEGORIES + 1}"))
+        values = [plain(value) for (value,) in sorted(set(found))]
         if len(values) > MAX_CATEGORIES:
             raise RulebaseError(
                 f"Column '{column.name}' has more than {MAX_CATEGORIES:,} different values, "

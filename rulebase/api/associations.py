@@ -38,18 +38,19 @@ class AssociationVerbs(Verbs):
         `options` are the miner's and `load`'s. The model's `record.details` holds the thresholds that applied.
         """
         from rulebase.api.sources import Source, check_replaceable, save_cache
+        from rulebase.cluster.options import Cluster
         from rulebase.ingest.options import LoadOptions
         from rulebase.learners.associations.rows import Rows
 
         algorithm = algorithm or DEFAULT_MINER
         name = checked_name(model or algorithm, "model")
-        reading = take(LoadOptions, options)
+        reading, cluster = take(LoadOptions, options), Cluster.wanted(source, options)
         settings = miner_options(algorithm, options)
         with self._scratch() as file:
             if file.exists:
                 with file.reading() as contents:
                     check_replaceable(contents, name, replace)
-            found = Source.for_search(file, source, reading, data, target, replace)
+            found = Source.for_search(file, source, reading, data, target, replace, cluster)
             if not target and found.target and found.table.column(found.target).kind is Kind.TEXT:
                 target = found.target
             ignore, categorical = (texts(reading.get(each) or ()) for each in ("ignore", "categorical"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rulebase.api.base import Verbs
+from rulebase.cluster.options import Cluster, spark_errors
 from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
 from rulebase.feedback import progress
@@ -24,6 +25,8 @@ class ClassifyingVerbs(Verbs):
         A dict gives a dict, a frame a frame of its kind, and a path or a list of dicts a list of dicts. With
         `output`, the rows are written there instead, in the format that its name ends in.
         """
+        if cluster := Cluster.wanted(source, options):
+            return self._classify_on(cluster, source, model, output, options)
         if output is not None:
             return self._classify_to(Path(output), [source] if isinstance(source, Mapping) else source, model, options)
         if isinstance(source, Mapping):
@@ -61,6 +64,20 @@ class ClassifyingVerbs(Verbs):
         decision = decide(model, read_case(values, known, model.inputs))
         answers = (decision.prediction, decision.probability, decision.rule and decision.rule.name)
         return {**values, **dict(zip(answer_names(list(values)), answers, strict=True))}
+
+    def _classify_on(
+        self, cluster: Cluster, source: Any, name: str | None, output: PathLike | None, options: Mapping[str, Any]
+    ) -> Any:
+        if any(value is not None for option, value in options.items() if option != "engine"):
+            raise RulebaseError("Options on how to read a file do not apply with --engine spark. Leave them out.")
+        require_classifier(model := self.model(name))
+        frame = cluster.frame([source])
+        from rulebase.cluster.classifying import classify_frame
+
+        if output is None:
+            return classify_frame(model, frame)
+        with spark_errors():
+            return classify_frame(model, frame).write.parquet(str(output))
 
     def _classify_to(self, output: Path, source: Any, model: str | None, options: Mapping[str, Any]) -> None:
         from rulebase.api.sources import as_sources, paths_among

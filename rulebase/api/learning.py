@@ -37,20 +37,25 @@ class LearningVerbs(Verbs):
         `options` are the algorithm's and `load`'s. `using` names models whose conclusions are further inputs.
         """
         from rulebase.api.sources import Source, check_replaceable, save_cache
+        from rulebase.cluster.options import Cluster
         from rulebase.ingest.options import LoadOptions
         from rulebase.learners.recipe import Recipe
 
         algorithm = algorithm or DEFAULT_LEARNER
         name = checked_name(model or algorithm, "model")
-        reading = take(LoadOptions, options)
+        reading, cluster = take(LoadOptions, options), Cluster.wanted(source, options)
         settings = learner_options(algorithm, options)
         with self._scratch() as file:
+            if cluster and using:
+                raise RulebaseError(
+                    "--using is not available with --engine spark. Add the column with `classify` first."
+                )
             upstream: tuple[Model, ...] = ()
             if file.exists or using:
                 with file.reading() as contents:
                     check_replaceable(contents, name, replace)
                     upstream = tuple(map(contents.models.get, texts(using)))
-            found = Source.for_search(file, source, reading, data, target, replace)
+            found = Source.for_search(file, source, reading, data, target, replace, cluster)
             target, inputs = plan(found, target, reading.get("ignore"), reading.get("categorical"), upstream)
             check_chain(Model(target, (), inputs, (), upstream=upstream, name=name))
             cache = found.cache(file)

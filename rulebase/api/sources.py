@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from rulebase.cluster.options import Cluster
 from rulebase.errors import RulebaseError
 from rulebase.ingest.options import LoadOptions
 from rulebase.options import build, flag_of
@@ -76,9 +77,16 @@ class Source:
         name: str | None,
         target: str | None,
         replace_data: bool,
+        cluster: Cluster | None = None,
     ) -> "Source":
         """For `learn` and `mine`: the files given, else a stored dataset. The caller applies `ignore`."""
         options = build(LoadOptions, load_options, "load")
+        if cluster:
+            from rulebase.cluster.reading import read_distributed
+
+            if name:
+                raise RulebaseError("With --engine spark the rows stay where they are, so --data has nothing to name.")
+            return Unstored("", read_distributed(file.db, cluster.frame(as_sources(source)), options, target), target)
         if sources := as_sources(source):
             found = cls.from_files(file, sources, options, name, target, replace_data)
             if found.stored:  # what `load` was told still holds
@@ -121,6 +129,13 @@ class Source:
                 return contents.datasets.copy_tidlists(self.stored.id, key)
 
         return TidlistCache(fetch)
+
+
+class Unstored(Source):
+    """Rows on a cluster. Only the rules learned from them reach the file."""
+
+    def save(self, contents: Contents) -> Dataset:
+        return Dataset(0, "", 0, self.target, self.table.size, "", "", self.table.columns)
 
 
 def save_cache(contents: Contents, dataset: Dataset, cache: "TidlistCache") -> None:

@@ -100,7 +100,7 @@ def _positions(
 def _value_counts(table: Table, column: Column, label_sql: str | None) -> tuple[Floats, NDArray[np.int64]]:
     """The distinct known values in rising order, and the rows of each class that hold each."""
     select = statement("value_counts", value=axis_sql(column), label=label_sql or "0", relation=table.relation)
-    values, labels, rows = table.db.arrays(select)
+    values, labels, rows = map(np.concatenate, zip(*table.total(lambda part: [part.db.arrays(select)]), strict=True))
     distinct, places = np.unique(values, return_inverse=True)
     counts = np.zeros((len(distinct), labels.max(initial=0) + 1), np.int64)
     np.add.at(counts, (places, labels), rows)

@@ -12,7 +12,7 @@ from rulebase.counting.items import Items
 from rulebase.database import statement
 from rulebase.feedback import progress
 from rulebase.model.rule_array import Indices
-from rulebase.table import Table, Tidlists
+from rulebase.table import Parts, Table, Tidlists
 
 BLOCK_ROWS = 65_536
 _BLOCKS_AT_ONCE = 16
@@ -69,6 +69,9 @@ class Transactions:
     @cached_property
     def supports(self) -> NDArray[np.int64]:
         """The rows that hold each item."""
+        if self.table.distributed:
+            every = self.items
+            return self.table.total(lambda part: Transactions(part, every).supports)
         select = f"SELECT item, count(*) FROM (SELECT unnest(items) AS item FROM {self.horizontal}) GROUP BY item"
         items, rows = self.table.db.arrays(select)
         supports = np.zeros(len(self.items), np.int64)
@@ -95,6 +98,12 @@ class Transactions:
 
         A pair starts with one of the first `leading` items. They are counted row by row, which suits sparse data.
         """
+        if self.table.distributed:
+            every = self.items
+            found = self.table.total(lambda part: [Transactions(part, every).pairs(items, leading, 1, 2**62)])
+            distinct, which = np.unique(np.concatenate([pairs for pairs, _ in found]), axis=0, return_inverse=True)
+            totals = np.bincount(which, np.concatenate([rows for _, rows in found])).astype(np.int64)
+            return distinct[totals >= least][:most], totals[totals >= least][:most]
         db, bounds = self.table.db, {"leading": leading, "least": least, "most": most}
         with db.viewing({"item": items, "place": np.arange(len(items), dtype=np.int32)}) as wanted:
             *places, supports = db.arrays(
@@ -132,3 +141,17 @@ class Transactions:
             for item, block, bits in rows:
                 bitmaps[item, block] = np.frombuffer(bits, np.uint64)
         return bitmaps.reshape(len(self.items), self.blocks * words)
+
+    @cached_property
+    def bitmap_parts(self) -> Parts[NDArray[np.uint64]]:
+        """The `bitmaps` of each part of the table."""
+        if not self.table.distributed:
+            return Parts(self.bitmaps)
+        every, least, supports = self.items, self.least_support, self.supports
+
+        def prepare(part: Table) -> NDArray[np.uint64]:
+            transactions = Transactions(part, every, least)
+            vars(transactions)["supports"] = supports  # an item is rare or not in the whole table
+            return transactions.bitmaps
+
+        return self.table.prepared(prepare)

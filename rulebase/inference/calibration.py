@@ -1,7 +1,7 @@
 """Probabilities for a model that has none, from the rows that it was learned on."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -35,11 +35,13 @@ def calibrated(model: Model, table: Table) -> Model:
 
 
 def decided_rows(model: Model, table: Table) -> Decided:
-    answers = answer(table.db, model, table.relation)
-    select = f"SELECT {answers.rule}, {identifier(model.target)}, count(*) FROM {answers.relation} GROUP BY ALL"
+    def count(part: Table) -> Counter[tuple[Any, ...]]:
+        answers = answer(part.db, model, part.relation)
+        return replace(part, relation=answers.relation).tally(answers.rule, identifier(model.target))
+
     decided: defaultdict[int, dict[str, int]] = defaultdict(dict)
     order = {label: position for position, label in enumerate(model.classes)}
-    for name, label, rows in sorted(table.db.rows(select), key=lambda row: order.get(row[1], -1)):
+    for (name, label), rows in sorted(table.total(count).items(), key=lambda entry: order.get(entry[0][1], -1)):
         if name is not None:
             decided[rule_id(name)][label] = rows
     return decided
@@ -70,7 +72,8 @@ def _with_scale(model: Model, table: Table) -> Model:
     """Fit the softmax's one number by likelihood."""
     sample = table.where(f"hash({ROW}) % {math.ceil(table.size / _SCALE_ROWS)} = 0")
     label = f"coalesce({code_sql(identifier(model.target), model.classes)}, -1)"
-    gaps, voted, labels = _score_gaps(sample, answer(table.db, model, sample.relation), label)
+    parts = sample.total(lambda part: [_score_gaps(part, answer(part.db, model, part.relation), label)])
+    gaps, voted, labels = map(np.concatenate, zip(*parts, strict=True))
     unvoted = np.bincount(labels[~voted & (labels >= 0)], minlength=len(model.classes))
     counts = {label: int(rows) for label, rows in zip(model.classes, unvoted, strict=True) if rows}
     gaps, labels = gaps[voted & (labels >= 0)], labels[voted & (labels >= 0)]

@@ -1,8 +1,12 @@
 """CBA's database-coverage pruning: algorithm M1 of Liu, Hsu and Ma (1998)."""
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
+from rulebase.counting.counters import Counts
 from rulebase.kernels import kernel
 from rulebase.learners.class_rules import ClassRules
 from rulebase.learners.itemised import Itemised
@@ -16,34 +20,53 @@ _WORDS_A_TEST = 32
 
 def prune(data: Itemised, rules: ClassRules) -> tuple[ClassRules, str]:
     """The shortest prefix of the useful rules that makes the fewest errors, and its default."""
-    bitmaps = data.transactions.bitmaps
-    open_rows = bitmaps[data.class_items]  # for each class
+    kept, closed = _useful_rules(data, rules)
     totals = data.transactions.supports[data.class_items]
-    open_counts, errors = totals, 0
+    closed = np.vstack([np.zeros_like(totals), closed])  # the empty prefix competes too
+    still_open = totals - closed.cumsum(axis=0)
+    right = np.append(0, closed[np.arange(1, len(closed)), rules.labels[kept]]).cumsum() + still_open.max(axis=1)
+    length = int(right.argmax())
+    default = max(range(len(totals)), key=lambda label: (still_open[length, label], totals[label]))
+    return rules.take(kept[:length]), data.training.classes[default]
 
-    def default_and_errors() -> tuple[int, int]:
-        default = max(range(len(totals)), key=lambda label: (open_counts[label], totals[label]))
-        return default, errors + int(open_counts.sum() - open_counts[default])
 
-    kept: list[int] = []
-    prefixes = [default_and_errors()]
-    position = 0
-    while position < len(rules.labels) and open_counts.any():
-        stop = min(len(rules.labels), position + 1 + _WORDS_A_CALL // bitmaps.shape[1])
-        position = _first_useful(bitmaps, open_rows, rules.itemsets, rules.labels, position, stop)
-        if position == stop:
-            continue
-        items = rules.itemsets[position]
-        covered = np.bitwise_and.reduce(bitmaps[items[items != NONE]])
-        closed = np.bitwise_count(open_rows & covered).sum(axis=1, dtype=np.int64)
-        open_rows &= ~covered
-        open_counts = open_counts - closed
-        errors += int(closed.sum() - closed[rules.labels[position]])
-        kept.append(position)
-        prefixes.append(default_and_errors())
-        position += 1
-    length = min(range(len(prefixes)), key=lambda length: prefixes[length][1])
-    return rules.take(np.array(kept[:length], np.int64)), data.training.classes[prefixes[length][0]]
+def _useful_rules(data: Itemised, rules: ClassRules) -> tuple[Counts, Counts]:
+    """Those that get an open row right, and the rows of each class that each one closes.
+
+    A rule that is useful in one part of a distributed table closes rows in all. So each pass assumes what the
+    last one found, which is right for ever more of the list, until the parts agree. One part needs one pass.
+    """
+    class_items, assumed = data.class_items, np.zeros(0, np.int64)
+    while True:
+        walks = data.transactions.bitmap_parts.total(partial(_walk, class_items, rules.itemsets, rules.labels, assumed))
+        assumed = np.unique(np.concatenate([walk.closing[walk.useful] for walk in walks]))
+        if all(np.array_equal(walk.closing, assumed) for walk in walks):
+            return assumed, np.sum([walk.closed for walk in walks], axis=0)
+
+
+class _Walk(NamedTuple):
+    closing: Counts
+    """The positions of the rules that closed rows."""
+    useful: NDArray[np.bool_]
+    closed: Counts
+
+
+def _walk(class_items: Indices, itemsets: Indices, labels: Indices, assumed: Counts, bitmaps: Bitmaps) -> list[_Walk]:
+    open_rows = bitmaps[class_items]
+    closing, closed = [], []
+    position, step = 0, 1 + _WORDS_A_CALL // bitmaps.shape[1]
+    for next_assumed in [*assumed.tolist(), len(labels)]:
+        while position <= next_assumed and position < len(labels):
+            stop = min(next_assumed, position + step)
+            position = _first_useful(bitmaps, open_rows, itemsets, labels, position, stop) if open_rows.any() else stop
+            if position < stop or position == next_assumed < len(labels):
+                covered = np.bitwise_and.reduce(bitmaps[itemsets[position][itemsets[position] != NONE]])
+                closed.append(np.bitwise_count(open_rows & covered).sum(axis=1, dtype=np.int64))
+                closing.append(position)
+                open_rows &= ~covered
+                position += 1
+    positions, counts = np.array(closing, np.int64), np.array(closed, np.int64).reshape(-1, len(class_items))
+    return [_Walk(positions, counts[np.arange(len(positions)), labels[positions]] > 0, counts)]
 
 
 @kernel

@@ -65,9 +65,8 @@ class Training:
     @cached_property
     def class_counts(self) -> dict[str, int]:
         """The classes that occur, in class order."""
-        select = f"SELECT {identifier(self.target.name)}, count(*) FROM {self.table.relation} GROUP BY 1"
-        counts = dict(self.table.db.rows(select))
-        return {label: counts[label] for label in self.target.values if label in counts}
+        counts = self.table.tally(identifier(self.target.name))
+        return {label: counts[label,] for label in self.target.values if counts[label,]}
 
     @cached_property
     def classes(self) -> tuple[str, ...]:

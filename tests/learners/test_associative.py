@@ -4,6 +4,7 @@ import itertools
 import random
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from rulebase.counting import levels, tidlists
@@ -14,6 +15,7 @@ from rulebase.learners.itemised import Itemised
 from rulebase.learners.mmscba import METHODS, minimum_supports
 from rulebase.learners.registry import fit, learner_options
 from rulebase.learners.training import Training
+from rulebase.table import Parts
 from tests.learners import definitions
 from tests.tables import example, table_of
 
@@ -181,3 +183,15 @@ def test_a_model_too_large_for_sql_answers_as_a_small_one_would(db, monkeypatch,
     small = learn(db, cells, "mmscba", method=method)
     monkeypatch.setattr(batch, "FEW_RULES", 0)
     assert learn(db, cells, "mmscba", method=method) == small
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_coverage_pruning_over_parts_equals_that_over_the_whole(db, monkeypatch, seed):
+    class Split(Parts):
+        def total(self, work):
+            return [walk for words in np.array_split(self.held, 3, axis=1) for walk in work(words.copy())]
+
+    cells = random_cells(random.Random(seed), rows=150)
+    whole = learn(db, cells, "cba", min_confidence=0.3)
+    monkeypatch.setattr(tidlists, "Parts", Split)
+    assert learn(db, cells, "cba", min_confidence=0.3) == whole

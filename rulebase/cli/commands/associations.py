@@ -19,6 +19,7 @@ from rulebase.cli.parameters import (
 )
 from rulebase.cli.render import show_result, show_rows
 from rulebase.cli.terminal import say, tell
+from rulebase.cluster.options import Cluster
 from rulebase.errors import counted
 from rulebase.inference.recommend import Ranking
 from rulebase.ingest.options import LoadOptions
@@ -34,7 +35,7 @@ from rulebase.model.text import conjunction_text
 RULES_SHOWN = 20
 
 
-@accepts(lambda: {miner: options_class(miner) for miner in MINERS} | {" load": LoadOptions})
+@accepts(lambda: {miner: options_class(miner) for miner in MINERS} | {" load": LoadOptions, " spark": Cluster})
 def mine(
     kb: Rulebase,
     files: Files = None,

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,11 +11,12 @@ from rulebase.api import Rulebase
 from rulebase.cli.parameters import Format, ModelName, Output, accepts, typed_case
 from rulebase.cli.render import show_rows
 from rulebase.cli.terminal import write
+from rulebase.cluster.options import Cluster
 from rulebase.errors import RulebaseError
 from rulebase.ingest.options import ReadOptions
 
 
-@accepts(lambda: {" read": ReadOptions})
+@accepts(lambda: {" read": ReadOptions, " spark": Cluster})
 def classify(
     kb: Rulebase,
     cases: Annotated[
@@ -25,6 +26,10 @@ def classify(
     model: ModelName = None,
     output: Output = None,
     format: Format = "table",
+    engine: Annotated[
+        Literal["spark"] | None,
+        typer.Option(help="Classify a Parquet dataset on Spark, into a new --output folder.", rich_help_panel="Spark"),
+    ] = None,
     **options: Any,
 ) -> None:
     """Give the class, its probability and the deciding rule, for one case or a file.
@@ -32,7 +37,12 @@ def classify(
     rulebase classify kb.rulebase new.csv --output answers.csv
     """
     cases = cases or []
-    if len(cases) == 1 and ("=" not in cases[0] or os.path.isfile(cases[0])):  # noqa: PTH113 (Path raises on long names)
+    if engine:
+        if len(cases) != 1 or output is None:
+            raise RulebaseError("--engine spark takes one Parquet dataset, and an --output folder for the answers.")
+        kb.classify(cases[0], model=model, output=output, engine=engine, **options)
+        return None
+    if len(cases) == 1 and ("=" not in cases[0] or os.path.exists(cases[0])):  # noqa: PTH110 (Path raises on long names)
         return _classify_file(kb, cases[0], model, output, format, options)
     ambiguous = any(argument.count("=") > 1 for argument in cases)
     case = typed_case(cases, [column.name for column in kb.model(model).inputs] if ambiguous else ())

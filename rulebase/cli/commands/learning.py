@@ -8,6 +8,7 @@ from rulebase.api import Rulebase
 from rulebase.cli.parameters import DataName, Files, Format, Message, NewModelName, Replace, Target, accepts
 from rulebase.cli.render import show_result, show_rows
 from rulebase.cli.terminal import say
+from rulebase.cluster.options import Cluster
 from rulebase.errors import counted
 from rulebase.ingest.options import LoadOptions
 from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, options_class
@@ -20,7 +21,7 @@ def learner_classes() -> dict[str, Any]:
     return {algorithm: options_class(algorithm) for algorithm in LEARNERS}
 
 
-@accepts(lambda: learner_classes() | {" load": LoadOptions})
+@accepts(lambda: learner_classes() | {" load": LoadOptions, " spark": Cluster})
 def learn(
     kb: Rulebase,
     files: Files = None,
@@ -45,8 +46,9 @@ def learn(
     record = learned.record
     summary = {"model": learned.name, "version": learned.version, "algorithm": algorithm, "target": learned.target}
     summary |= {"data": record.dataset, "rows": record.rows, "rules": len(learned.rules), "size": learned.size}
+    of_dataset = f" of '{record.dataset}'" if record.dataset else ""
     sentence = (
-        f"Learned {learned.reference} from {counted(record.rows, 'row')} of '{record.dataset}': "
+        f"Learned {learned.reference} from {counted(record.rows, 'row')}{of_dataset}: "
         f"{counted(len(learned.rules), 'rule')}, size {learned.size:,}.\n"
     )
     show_result(summary | {"notes": list(record.notes)}, format, sentence)
