@@ -2,6 +2,7 @@
 // One case's answer. This follows rulebase/inference/decide.py step for step, and tests hold the two together.
 
 const MARGIN = 1e-9;
+const FLOOR = 1e-12;
 
 const TESTS = {
   "=": (cell, value) => cell === value,
@@ -45,6 +46,11 @@ function byRule(rule) {
   return { id, label, body, probability, voters: [], scores: new Map() };
 }
 
+function highest(labels, sumOf) {
+  const top = Math.max(...labels.map(sumOf));
+  return labels.filter((label) => sumOf(label) >= top - MARGIN * Math.abs(top) - FLOOR);
+}
+
 function vote(model, matches) {
   const { base, k, all_compete: allCompete, scale, relative } = model.scoring;
   const voters = matches.map(([id, label, body, weight, tieWeight]) => ({ id, label, body, weight, tieWeight }));
@@ -64,12 +70,12 @@ function vote(model, matches) {
 
   const top = Math.max(...scores.values());
   const tieWeight = (label) => sum(votes[label].map((rule) => rule.tieWeight));
-  const tied = [...scores.keys()].filter((label) => scores.get(label) >= top - MARGIN * Math.abs(top));
-  const label = tied.reduce((winner, rival) => (tieWeight(rival) > tieWeight(winner) ? rival : winner));
+  const tied = highest([...scores.keys()], (each) => scores.get(each));
+  const [label] = highest(tied, tieWeight);
 
   let probability = null;
   if (scale !== null) {
-    const factor = scale / (relative ? Math.abs(top) || 1 : 1);
+    const factor = scale / (relative && Math.abs(top) > FLOOR ? Math.abs(top) : 1);
     const odds = votes.map((_, each) => Math.exp(factor * Math.min(0, (scores.get(each) ?? 0) - top)));
     probability = odds[label] / sum(odds);
   }

@@ -13,7 +13,7 @@ from rulebase.model.rule_array import RuleArray
 from rulebase.model.rules import DEFAULT_ID, Rule, rule_id
 from rulebase.table import Table
 
-_SINGLE_STEPS = 15
+_SINGLE_STEPS = 20
 _BANDS = 5
 """The rules after the first few are drawn in this many runs."""
 
@@ -67,13 +67,14 @@ def _flow(model: Model, tally: Tally, scores: Evaluation, on_test_rows: bool) ->
     steps, before = [], 0
     for run in runs:
         rows, right = map(sum, zip(*(tally[rule.id] for rule in run), strict=True))
-        steps.append(Step(run, run[0].name if len(run) == 1 else f"next {len(run):,} rules", before, rows, right))
+        several = f"{len(run):,} more rules" if model.weighted else f"{run[0].name} to {run[-1].name}"
+        steps.append(Step(run, run[0].name if len(run) == 1 else several, before, rows, right))
         before += rows
     # The rest is what the confusion matrix leaves, since a weighted model with no rule to cite may answer any class.
     undecided = sum(rows for (_, predicted), rows in scores.counts.items() if predicted is None)
     right = sum(scores.counts[label, label] for label in scores.labels) - sum(step.right for step in steps)
     if rest := scores.rows - before - undecided:
-        steps.append(Step((), "no rule" if model.weighted else "otherwise", before, rest, right))
+        steps.append(Step((), "no rule" if model.weighted else "else", before, rest, right))
     if undecided:
         steps.append(Step((), "no decision", before + rest, undecided, 0))
     return Flow(steps, scores.rows, int(rules.enabled.sum()) - len(busy), on_test_rows)

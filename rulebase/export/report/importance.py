@@ -12,7 +12,8 @@ from rulebase.model.model import FEW_RULES, Model
 from rulebase.model.rule_array import RuleArray
 from rulebase.table import ROW, Table
 
-MOST_COLUMNS = 40
+MOST_MEASURED = 100
+_MOST_SHOWN = 15
 _SAMPLE_ROWS = 2000
 _SAMPLE_ROWS_FOR_MANY_RULES = 200
 
@@ -28,21 +29,23 @@ class Importance(NamedTuple):
     columns: list[Influence]
     """Most important first."""
     left_out: int
+    unmeasured: int
+    """Of those left out, the ones that were not scrambled."""
     sample: int
     """The rows that were scrambled, if any."""
 
 
 def importance(model: Model, table: Table | None) -> Importance:
     mentions = _mentions(model)
-    names = sorted(mentions, key=lambda name: -mentions[name])[:MOST_COLUMNS]
+    names = sorted(mentions, key=lambda name: -mentions[name])[:MOST_MEASURED]
     sample, changed = 0, {}
     if table is not None and names:
         many = any(len(link.rules) > FEW_RULES for link in model.chain)
         sample = min(table.size, _SAMPLE_ROWS_FOR_MANY_RULES if many else _SAMPLE_ROWS)
         changed = dict(zip(names, _changed_answers(model, table, names, sample), strict=True))
         names.sort(key=lambda name: -changed[name])
-    columns = [Influence(name, mentions[name], changed.get(name)) for name in names]
-    return Importance(columns, len(mentions) - len(names), sample)
+    columns = [Influence(name, mentions[name], changed.get(name)) for name in names[:_MOST_SHOWN]]
+    return Importance(columns, len(mentions) - len(columns), len(mentions) - len(names) if sample else 0, sample)
 
 
 def _mentions(model: Model) -> dict[str, int]:

@@ -3,13 +3,12 @@
 import base64
 import hashlib
 from functools import cache
-from pathlib import Path
+from importlib.resources import files
 from typing import Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
 
-import rulebase.templates
 from rulebase.errors import counted
 from rulebase.evaluation.metrics import Evaluation, confusion_of
 from rulebase.export.report import form, plots, wording
@@ -25,7 +24,7 @@ from rulebase.model.html import visible
 from rulebase.model.model import Model, Strategy
 from rulebase.table import Table
 
-_FOLDER = Path(rulebase.templates.__file__).parent / "report"
+_TEMPLATES = "rulebase.templates"
 
 
 class Findings(NamedTuple):
@@ -64,6 +63,7 @@ def _classifier_parts(model: Model, findings: Findings) -> dict[str, Any]:
     scores = held_out or training
     return {
         "held_out": held_out,
+        "seen": held_out.details.get("in_training") if held_out else None,
         "training": training,
         "scores": scores,
         "matrix": scores and matrix(scores),
@@ -77,13 +77,13 @@ def _classifier_parts(model: Model, findings: Findings) -> dict[str, Any]:
 
 
 def _asset(name: str) -> str:
-    return (_FOLDER / name).read_text(encoding="utf-8")
+    return (files(_TEMPLATES) / "report" / name).read_text(encoding="utf-8")
 
 
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_FOLDER),
+        loader=jinja2.PackageLoader(_TEMPLATES, "report"),
         autoescape=True,
         finalize=lambda value: visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
         undefined=jinja2.StrictUndefined,

@@ -49,8 +49,9 @@ def rules_plot(lines: Sequence[Line]) -> Plot | None:
 
 
 def climb_plot(model: Model) -> Plot | None:
+    """The places where it stood, each once: a step that only shrinks the stride stays put."""
     steps = model.record.details.get("climb", ())
-    return _plot([Point(step["support"], step["confidence"], step["accuracy"]) for step in steps])
+    return _plot(list(dict.fromkeys(Point(s["min_support"], s["min_confidence"], s["accuracy"]) for s in steps)))
 
 
 def _plot(points: list[Point]) -> Plot | None:

@@ -48,6 +48,11 @@ class RuleTable(NamedTuple):
     def counted(self) -> bool:
         return any(line.rule.matched is not None for line in self.lines)
 
+    @property
+    def has_probabilities(self) -> bool:
+        lines = filter(None, (*self.lines, self.default))
+        return self.model.strategy is Strategy.FIRST_MATCH and any(line.rule.probability is not None for line in lines)
+
 
 def check_selection(selection: Selection) -> None:
     if (selection.limit or 0) > MOST_RULES:
