@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
+from rulebase.ingest.notation import is_not_available, plain_pattern
 from rulebase.model.columns import Column, Kind, Value
 from rulebase.model.conditions import Condition
 from rulebase.model.model import Model
@@ -32,29 +33,43 @@ class Field(NamedTuple):
     identifier: str
     kind: Kind
     missing: tuple[str, ...]
+    """The texts that mean a missing value. In an ordered column `NOT_AVAILABLE` do too, in any letter case."""
+    missing_numbers: tuple[float, ...]
     spellings: Mapping[str, str]
-    """Each other way to write a value that a rule names -> that value."""
+    """Each other way to write a value -> its plain form."""
 
     @property
     def shape(self) -> str:
         return SHAPES.get(self.kind, "")
 
+    @property
+    def by_value(self) -> dict[str, list[str]]:
+        """The spellings of each value that has any."""
+        spellings: dict[str, list[str]] = {}
+        for written, value in self.spellings.items():
+            spellings.setdefault(value, []).append(written)
+        return spellings
+
 
 class Fields:
     def __init__(self, model: Model, naming: Naming) -> None:
-        self.named = named_values(model)
+        self.named = _named_values(model)
         """Column name -> the thresholds, categories or items that enabled rules name."""
         derived = {link.target: link.conclusion for link in model.chain[:-1]}
         concluded = {upstream.target for link in model.chain for upstream in link.upstream}
         columns = {c.name: c for link in model.chain for c in link.columns if c.name not in concluded}
         columns |= {column.name: column for column in model.inputs} | derived
+        if [column.kind for column in columns.values()] == [Kind.BASKET]:
+            self.named.setdefault(next(iter(columns)), {})  # Cases are baskets even if no rule is left.
         taken = {word.lower() for word in naming.reserved}
         self._by_name: dict[str, Field] = {}
         # Names that are safe already choose first, so that none is displaced by another's stand-in.
         for name in sorted(columns, key=lambda name: not re.fullmatch(naming.pattern, name)):
             column, identifier = columns[name], _identifier(name, naming, taken)
             spellings = {} if name in derived else _spellings(column, self.named.get(name, ()))
-            self._by_name[name] = Field(name, identifier, column.kind, column.missing, spellings)
+            missing = tuple(text for text in column.missing if not (column.kind.ordered and is_not_available(text)))
+            numbers = tuple(sorted(column.missing_numbers)) if column.kind is Kind.NUMBER else ()
+            self._by_name[name] = Field(name, identifier, column.kind, missing, numbers, spellings)
         self.columns = {name: column for name, column in columns.items() if name not in derived}
         self.inputs = [self[name] for name in self.columns if name in self.named]
         """What a case must give."""
@@ -67,10 +82,10 @@ class Fields:
 
     @property
     def basket(self) -> Field | None:
-        return next((field for field in self.inputs + self.unused if field.kind is Kind.BASKET), None)
+        return next((field for field in self.inputs if field.kind is Kind.BASKET), None)
 
 
-def named_values(model: Model) -> dict[str, dict[Value, None]]:
+def _named_values(model: Model) -> dict[str, dict[Value, None]]:
     named: dict[str, dict[Value, None]] = {}
     for condition in _conditions(model):
         named.setdefault(condition.column, {}).update(dict.fromkeys(condition.values))
@@ -85,9 +100,10 @@ def _conditions(model: Model) -> Iterator[Condition]:
 
 
 def _spellings(column: Column, named: Collection[Value]) -> dict[str, str]:
-    """Values that no rule names all behave as unseen ones do. Leaving them out keeps the data out of the export."""
     if column.kind.ordered:
-        return {}
+        plain = re.compile(plain_pattern(column.kind, "."))
+        return {written: value for written, value in column.spellings.items() if not plain.fullmatch(written)}
+    # Categories that no rule names all behave as unseen ones do. Leaving them out keeps the data out of the export.
     accepted = {**{value: value for value in map(str, named)}, **column.accepted}
     spellings = {}
     for written, value in accepted.items():

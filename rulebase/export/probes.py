@@ -28,7 +28,7 @@ class Probe(NamedTuple):
     case: Case
     """What the cells mean."""
     typed: bool = True
-    """Otherwise every cell is text, as in a CSV file."""
+    """Otherwise the cells are text, as in a CSV file, except for numbers with many digits."""
 
 
 class Prober:
@@ -94,11 +94,18 @@ class Prober:
             cells = [witness[name], *((witness[name] or frozenset()) ^ {item} for item in cells)]
         for cell in [*cells, None]:
             yield Probe(case := {**witness, name: cell}, case)
+        if self.columns[name].kind is Kind.NUMBER:
+            for marker in self.columns[name].missing_numbers:
+                yield Probe({**witness, name: marker}, {**witness, name: None})
 
     def _respelled(self, witness: Case, condition: Condition, done: set[tuple[str, str]]) -> Iterator[Probe]:
         """Each way to write the condition's values, or a missing one, that no earlier probe has tried."""
         column = self.columns[condition.column]
         pairs: list[tuple[str, Any]] = [(marker, None) for marker in column.missing]
+        if column.kind.ordered and (column.name, "#n/a") not in done:
+            pairs += [(word, None) for word in ("#n/a", "NULL", "NaN")]
+            read = float if column.kind is Kind.NUMBER else str
+            pairs += [(written, read(value)) for written, value in column.spellings.items()]
         for value in condition.values:
             if (column.name, spell(value)) not in done:
                 pairs += [(written, _meaning(column, written, value)) for written in _spellings(column, value)]
@@ -113,7 +120,7 @@ class Prober:
                 yield Probe({**self._as_text(witness).cells, column.name: cell}, case, typed=False)
 
     def _as_text(self, case: Case) -> Probe:
-        cells = {name: _number_text(cell) if isinstance(cell, float) else cell for name, cell in case.items()}
+        cells = {name: spell(cell) if _is_short(cell) else cell for name, cell in case.items()}
         return Probe(cells, case, typed=False)
 
     @staticmethod
@@ -121,6 +128,7 @@ class Prober:
         if not column.kind.ordered:  # A rule can name text that no cell is read as, such as a missing marker.
             return [text for text in map(str, [*values, UNSEEN]) if column.read_text(text) == text]
         cells = [near for value in values for near in _neighbours(column.kind, value)]
+        cells = [cell for cell in cells if cell not in column.missing_numbers]
         return cells or [column.kind.from_axis(1.0)]
 
 
@@ -138,8 +146,8 @@ def _neighbours(kind: Kind, value: Value) -> Iterator[Value]:
 
 def _spellings(column: Column, value: Value) -> list[str]:
     if not isinstance(value, str):
-        spellings = [_number_text(value), f"{value:.17e}"]
-    elif column.kind.ordered:
+        return [spell(value), f" {spell(value)} ", f"{value:e}"] if _is_short(value) else []
+    if column.kind.ordered:
         spellings = [value, value.replace(" ", "T"), value.rstrip("0") if "." in value else value]
     else:
         spellings = [value, *(written for written, read in column.accepted.items() if read == value), value.swapcase()]
@@ -150,9 +158,9 @@ def _spellings(column: Column, value: Value) -> list[str]:
 def _meaning(column: Column, written: str, value: Value) -> Value | None:
     if not column.kind.ordered:
         return column.read_text(written)
-    return None if written.strip() in column.missing else value
+    return None if written.strip() in column.missing or value in column.missing_numbers else value
 
 
-def _number_text(number: float) -> str:
-    """Short numbers as people write them. SQLite misreads a few long ones unless they have all 18 digits."""
-    return text if len(text := spell(number)) <= 7 and "e" not in text else f"{number:.17e}"
+def _is_short(cell: object) -> bool:
+    """Whether it is a number that every engine reads alike from text. With many digits, SQLite and DMN do not."""
+    return isinstance(cell, float) and float(f"{cell:e}") == cell and (not cell or 1e-9 < abs(cell) < 1e15)

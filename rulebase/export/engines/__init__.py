@@ -1,1 +1,1 @@
-"""Running an export in the real engine of its target. A module for each target lists its `ENGINES`."""
+"""Running an export in the real engine of its target."""

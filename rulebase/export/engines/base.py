@@ -8,10 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+from rulebase.export.offers import item_text
 from rulebase.export.probes import Probe
+from rulebase.inference.decide import decide
+from rulebase.model.conditions import Case
+from rulebase.model.model import Model, Strategy
 
 Answer = Sequence[Any]
-"""(prediction, probability, rule), or for association rules a (column, item, confidence, rule) for each suggestion."""
+"""(prediction, probability, rule), or for association rules an (item, confidence, rule) for each suggestion."""
 
 
 class EngineError(Exception):
@@ -27,6 +31,17 @@ class Engine(NamedTuple):
     """How to get it."""
     optional: bool = False
     """Whether the target's other engines are proof enough without it."""
+
+
+def own_answer(model: Model, case: Case) -> Answer:
+    """What `classify` or `recommend` gives."""
+    if model.strategy is Strategy.ASSOCIATION:
+        from rulebase.inference.recommend import Ranking, recommend
+
+        suggestions = recommend(model, case, Ranking(limit=2**31))
+        return [(item_text(each.item), each.confidence, each.rule.name) for each in suggestions]
+    decision = decide(model, case)
+    return decision.prediction, decision.probability, decision.rule and decision.rule.name
 
 
 def has_module(name: str) -> bool:

@@ -35,7 +35,7 @@ def _run(text: str, export: Clips, probes: Sequence[Probe]) -> Iterator[Answer]:
             facts = list(results.facts())
             if export.recommends:
                 facts.sort(key=lambda fact: fact["rank"])
-                yield [plain(fact, "column", "item", "confidence", "rule") for fact in facts]
+                yield [plain(fact, "item", "confidence", "rule") for fact in facts]
             elif len(facts) == 1:
                 yield plain(facts[0], "prediction", "probability", "rule")
             else:

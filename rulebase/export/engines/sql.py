@@ -10,10 +10,11 @@ from typing import Any
 
 import duckdb
 
-from rulebase.database import Database, identifier
+from rulebase.database import Database, identifier, literal
 from rulebase.export.engines.base import Answer, Engine, EngineError, has_module
 from rulebase.export.formats.sql import Sql
 from rulebase.export.probes import Probe
+from rulebase.export.rendering import render
 from rulebase.model.columns import Kind
 
 Rows = Sequence[Sequence[Any]]
@@ -27,6 +28,9 @@ _ROW = '" row"'
 def _run(
     query: Callable[[str, Sql, Columns, Rows], Rows], text: str, export: Sql, probes: Sequence[Probe]
 ) -> list[Answer]:
+    if len(export.table_parts) > 1:  # A temporary table belongs to no schema of the user's.
+        export = Sql(export.model, export.table_parts[-1], export.beside)
+        text = "".join(render(export))
     found: list[list[Answer]] = [[] for _ in probes]
     for typed in (True, False):
         numbered = [(number, probe.cells) for number, probe in enumerate(probes) if probe.typed is typed]
@@ -37,7 +41,7 @@ def _run(
             fields = export.fields.inputs
             columns = {_ROW: "INTEGER"}
             columns |= {identifier(f.name): _TYPES.get(f.kind, "TEXT") if typed else "TEXT" for f in fields}
-            rows = [[number, *(cells[field.name] for field in fields)] for number, cells in numbered]
+            rows = [[number, *(_cell(cells[field.name], typed) for field in fields)] for number, cells in numbered]
         for row in query(text, export, columns, rows) if rows else ():
             found[row[0]].append(row[1 if basket else len(columns) :])
     if export.recommends:
@@ -45,6 +49,10 @@ def _run(
     if any(len(answers) != 1 for answers in found):
         raise EngineError("it did not give each case exactly one row")
     return [answers[0] for answers in found]
+
+
+def _cell(cell: Any, typed: bool) -> Any:
+    return literal(cell) if isinstance(cell, float) and not typed else cell
 
 
 def _definition(columns: Columns) -> str:

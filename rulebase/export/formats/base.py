@@ -4,19 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
-from rulebase.errors import RulebaseError
+from rulebase.errors import RulebaseError, listed
 from rulebase.export.fields import BLANKS, Fields, Naming
-from rulebase.inference.decide import MARGIN, heaviest_first
+from rulebase.export.offers import Offer, offers
+from rulebase.feedback import notice
+from rulebase.inference.decide import FLOOR, MARGIN, heaviest_first
+from rulebase.ingest.notation import NOT_AVAILABLE
+from rulebase.model.columns import Kind
+from rulebase.model.conditions import Op
 from rulebase.model.language.printer import rule_line, strategy_line
 from rulebase.model.model import Model, Strategy
 from rulebase.model.rules import Rule
 
-_OFF_THE_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+OFF_THE_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 def one_line(text: str) -> str:
     """Text for a comment, which a line break would end."""
-    return _OFF_THE_LINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return OFF_THE_LINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 class Format:
@@ -27,23 +32,48 @@ class Format:
     unwritable: ClassVar[str] = "\x00"
     """The characters that the target has no way to write, as in a regular expression's brackets."""
     blanks = BLANKS
+    not_available = tuple(word.lower() for word in NOT_AVAILABLE)
     margin = MARGIN
+    floor = FLOOR
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.fields = Fields(model, self.naming)
         self.recommends = model.strategy is Strategy.ASSOCIATION
+        self.kinds = {field.kind for field in self.fields.inputs}
+        self.any_moments = any(field.shape for field in self.fields.inputs)
+        self.any_listed = any(link.strategy is Strategy.FIRST_MATCH for link in model.chain)
         self.any_weighted = any(link.weighted for link in model.chain)
 
     @property
+    def target(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
     def template(self) -> str:
-        return type(self).__module__.rpartition(".")[2]
+        return self.target
+
+    @property
+    def reads_spellings(self) -> bool:
+        """Whether cells may be written in any way that the model knows, rather than only as its rules write them."""
+        return True
 
     def check(self) -> None:
         """Refuse a model that the target cannot express exactly."""
         for text in self._texts() if self.unwritable else ():
             if found := re.search(f"[{self.unwritable}]", text):
                 raise self.refusal(f"it has no way to write the character U+{ord(found[0]):04X} in '{one_line(text)}'")
+        if self.recommends and len(self.model.chain) > 1:
+            raise self.refusal("its association rules depend on another model's answers", "Use --to rules.")
+        tests = (each for link in self.model.chain for each in link.conditions if each.op is not Op.HAS)
+        if any(self.fields[each.column].kind is Kind.BASKET for each in tests):
+            raise self.refusal("it asks whether a whole basket is missing", "Test items with HAS instead.")
+        columns = (self.fields.columns[field.name] for field in self.fields.inputs)
+        if unusual := [column.name for column in columns if column.notation]:
+            notice(
+                f"The data wrote {listed(unusual)} in a notation of its own. Give the export plain numbers, "
+                "as 1234.5, and ISO dates, as 2024-01-31."
+            )
 
     def refusal(self, reason: str, remedy: str = "Use --to python or --to prolog.") -> RulebaseError:
         return RulebaseError(f"{self.title} cannot express model '{self.model.name}': {reason}. {remedy}")
@@ -51,6 +81,9 @@ class Format:
     def rules(self, link: Model) -> Iterable[Rule]:
         """Those that can take part in an answer, in the order that settles which one decides."""
         return heaviest_first(link.rules) if link.weighted else (rule for rule in link.rules if rule.enabled)
+
+    def offers(self) -> Iterator[Offer]:
+        return offers(self.model)
 
     def base(self, link: Model, label: str) -> float:
         return dict(link.scoring.base).get(label, 0.0) if link.strategy is Strategy.WEIGHTED_SUM else 0.0

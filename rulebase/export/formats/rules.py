@@ -8,7 +8,9 @@ from rulebase.model.language.printer import model_lines, note_line
 
 class Rules(Format):
     title = "The rule language"
-    unwritable = ""
+
+    def check(self) -> None:
+        """It holds every model."""
 
     def lines(self) -> Iterator[str]:
         yield note_line(f"Model {self.model.name}, version {self.model.version}.")

@@ -1,19 +1,23 @@
 """SQL: the steps of `inference.query`, between reading the cells and joining the answers back."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
 from rulebase.database import identifier, literal
 from rulebase.errors import RulebaseError
 from rulebase.export.formats.base import Format
-from rulebase.inference.query import Query, Step, answer_names
+from rulebase.inference.query import ANSWER, Query, Step, answer_names
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model
+from rulebase.model.text import condition_text
 from rulebase.table import condition_sql
 
 TABLE = "cases"
+SUGGESTION = ("rank", "item", "confidence", "rule")
+
+_MOST_COLUMNS = 1600
 
 
 class Stage(NamedTuple):
@@ -27,24 +31,36 @@ class Sql(Format):
     literal = staticmethod(literal)
     quoted = staticmethod(identifier)
 
-    def __init__(self, model: Model, table: str = TABLE, beside: tuple[str, ...] = ()) -> None:
+    def __init__(self, model: Model, table: str = TABLE, beside: Sequence[str] = ()) -> None:
         """`beside` names other columns that the table is known to have."""
         super().__init__(model)
         if not table.strip() or "\x00" in table:
             raise RulebaseError("--table needs the name of a table, such as patients or clinic.patients.")
         self.table_parts = table.split(".") if re.fullmatch(r"\w+(\.\w+){1,2}", table) else [table]
         self.table = ".".join(map(identifier, self.table_parts))
-        self._known = [*beside, *self.fields.columns, model.target]
-        self._test = cache(self._condition)
+        self.beside = beside
+        self.test = cache(self._condition)
 
     def check(self) -> None:
         super().check()
         if self.fields.basket and len(self.fields.inputs) > 1:
             raise self.refusal("it tests both a basket and other columns, which no one table holds")
+        steps = sum(10 + 5 * len(link.classes) * link.weighted for link in self.model.chain)
+        if 2 * len(self.fields.inputs) + steps > _MOST_COLUMNS:
+            raise self.refusal(f"its columns and classes would pass PostgreSQL's limit of {_MOST_COLUMNS:,} in a query")
 
     @property
     def answer_names(self) -> list[str]:
-        return answer_names(self._known)
+        known = [] if self.fields.basket else [*self.beside, *self.fields.columns, self.model.target]
+        return answer_names(known, SUGGESTION if self.recommends else ANSWER)
+
+    @property
+    def template(self) -> str:
+        return "sql_associations" if self.recommends else "sql"
+
+    def key(self, condition: Condition) -> str:
+        """How association rules, which are rows of a table, name a condition."""
+        return literal(condition.values[0] if condition.op is Op.HAS else condition_text(condition))
 
     def step(self, name: str | int) -> str:
         """The name of a `WITH` query, which must not hide the user's table."""
@@ -53,7 +69,7 @@ class Sql(Format):
     def stages(self) -> Iterator[Stage]:
         for number, link in enumerate(self.model.chain, 1):
             prefix = "_" if link is self.model else f"_{number}_"
-            query = Query(link, {}, prefix, portable=True, test=self._test, remark=partial(self.record, link))
+            query = Query(link, {}, prefix, portable=True, test=self.test, remark=partial(self.record, link))
             yield Stage(link, query, query.steps())
 
     @property

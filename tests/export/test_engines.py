@@ -1,0 +1,186 @@
+"""Every export, run in its real engine, gives the model's own answers."""
+
+import math
+import os
+import random
+from dataclasses import replace
+
+import pytest
+
+from rulebase.errors import RulebaseError
+from rulebase.export.engines import dmn
+from rulebase.export.engines.base import EngineError, has_module
+from rulebase.export.verification import ENGINES, generated_trials, judge
+from rulebase.model.columns import Column, Kind
+from rulebase.model.conditions import Condition, Op
+from rulebase.model.language.parse import parse_model
+from rulebase.model.model import Model
+from rulebase.model.rules import Rule
+from tests.export.judging import PROGRAMS, answers, assert_agrees, exported, in_engines, needs
+from tests.random_models import AWKWARD, STRATEGIES, random_model
+
+SEEDS = range(int(os.environ.get("RULEBASE_EXPORT_SEEDS", 6)))
+
+BOUNDS = parse_model(r"""
+IF name = 'O''Né "5" a\b' THEN kind = 'A' [r1, probability 0.9]
+IF x > 0.1 AND x <= 0.30000000000000004 THEN kind = 'B' [r2, probability 0.8]
+IF color IN ('red', 'dark blue', 'a,b') THEN kind = 'C' [r3]
+IF color != 'green' THEN kind = 'D' [r4, probability 0.6]
+""")
+
+SPELLED = parse_model("""
+TARGET risk
+COLUMN smoker TEXT ('Yes', 'no', 'café', 'A', 'a', 'NA') SPELLINGS ('yEs' = 'Yes') MISSING ('', '?', 'unknown')
+COLUMN dose NUMBER MISSING ('', '?', '-999', '.')
+COLUMN price NUMBER SPELLINGS ('$1,200' = '1200', '1.50' = '1.5') MISSING ('', '-1')
+COLUMN day DATE SPELLINGS ('01/02/2024' = '2024-02-01')
+COLUMN seen TIMESTAMP
+IF smoker = 'Yes' THEN risk = 'smokes'
+IF smoker IN ('café', 'A', 'NA') THEN risk = 'listed'
+IF dose < 5 THEN risk = 'low dose'
+IF price > 1000 THEN risk = 'dear'
+IF day <= '2024-02-01' THEN risk = 'early'
+IF seen >= '2024-02-01 09:30:00' THEN risk = 'late'
+IF smoker IS KNOWN THEN risk = 'other'
+ELSE risk = 'unknown'
+""")
+NOTHING = dict.fromkeys(column.name for column in SPELLED.inputs)
+
+
+def seeded(seed):
+    """Each strategy in turn, alone and then at the end of a chain."""
+    return random_model(random.Random(seed), STRATEGIES[seed % 3], chained=seed % 6 >= 3)
+
+
+@in_engines()
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_models(target, engine, seed):
+    assert_agrees(target, engine, seeded(seed))
+
+
+@in_engines()
+def test_answers_worked_by_hand(target, engine):
+    above = math.nextafter(0.30000000000000004, 1)
+    worked = [
+        (('O\'Né "5" a\\b', 0.2, "red"), ("A", 0.9, "r1")),
+        (("other", 0.1, "green"), (None, None, None)),
+        (("other", math.nextafter(0.1, 1), "red"), ("B", 0.8, "r2")),
+        ((None, 0.30000000000000004, None), ("B", 0.8, "r2")),
+        ((None, above, "a,b"), ("C", None, "r3")),
+        ((None, None, "a"), ("D", 0.6, "r4")),
+        ((None, None, None), (None, None, None)),
+    ]
+    rows = [dict(zip(("name", "x", "color"), cells, strict=True)) for cells, _ in worked]
+    assert answers(target, engine, BOUNDS, rows) == [answer for _, answer in worked]
+
+
+@in_engines()
+def test_cells_are_read_as_the_data_wrote_them(target, engine):
+    worked = [
+        *(("smoker", cell, "smokes") for cell in ("yes", "YES", "yEs", " Yes\t", "\xa0Yes\n")),
+        *(("smoker", cell, "listed") for cell in ("cafe\u0301", "CAFÉ", "A", "NA")),
+        *(("smoker", cell, "other") for cell in ("a", "yeS", "null")),
+        *(("smoker", cell, "unknown") for cell in ("", " ? ", "unknown")),
+        *(("dose", cell, "low dose") for cell in ("4.5", " -998 ", "1e-3")),
+        *(("dose", cell, "unknown") for cell in ("", "?", ".", "NA", "nan", "-999", "-999.0", -999.0, "10")),
+        *(("price", cell, "dear") for cell in ("$1,200", "1001", 1000.5)),
+        *(("price", cell, "unknown") for cell in ("1.50", "-1.0", "N/A")),
+        *(("day", cell, "early") for cell in ("01/02/2024", "2024-02-01", "2024-02-01 17:00:00")),
+        *(("seen", cell, "late") for cell in ("2024-02-01T09:30", "2024-02-01 09:30:00.000", "2024-02-02")),
+        *(("seen", cell, "unknown") for cell in ("2024-02-01T09:29:59.9", "2024-02-01", "null")),
+    ]
+    if target in ("rules", "json"):  # A typed case with a date that could be read either way is refused.
+        worked.remove(("day", "01/02/2024", "early"))
+    found = answers(target, engine, SPELLED, [NOTHING | {name: cell} for name, cell, _ in worked], typed=False)
+    assert [(name, cell, answer[0]) for (name, cell, _), answer in zip(worked, found, strict=True)] == worked
+
+
+@in_engines(*PROGRAMS)
+@pytest.mark.parametrize("cell", [{"dose": "1,5"}, {"day": "03/04/2020"}])
+def test_an_unreadable_cell_gets_no_answer(target, engine, cell):
+    with pytest.raises(EngineError):
+        answers(target, engine, SPELLED, [NOTHING | cell], typed=False)
+
+
+@in_engines()
+def test_text_stays_text(target, engine):
+    """Every awkward text at once: as a name, a value, a label and a comment."""
+    texts = [*AWKWARD, "a\r\nb", "end\\", "\\u0041 \\n", "]]> --> ---", '"""', "a\u2028b", "😀", "%s {0} $1 ~a", "'"]
+    names = [*texts, "id", "stage", "cells", "answer", "date", "in", "rule", "prediction", "rulebase:1:top", "é" * 30]
+    columns = tuple(Column(name, Kind.TEXT, tuple(texts), keep_case=True) for name in names)
+    rules = tuple(
+        Rule(n + 1, (Condition(name, Op.EQ, text),), text, comment=f"{text}\n{name}", probability=0.5)
+        for n, (name, text) in enumerate(zip(names, texts * 2, strict=False))
+    )
+    model = Model("the -- target", tuple(texts), columns, rules, name="a*/b --> c\nd", version=2)
+    rows = [dict.fromkeys(names) | {rule.conditions[0].column: rule.label} for rule in rules]
+    assert answers(target, engine, model, rows) == [(rule.label, 0.5, rule.name) for rule in rules]
+
+
+@in_engines()
+def test_weights_that_cancel_tie_at_zero(target, engine):
+    model = parse_model("""
+        TARGET y ('first', 'second')
+        STRATEGY weighted_sum ALL COMPETE
+        IF x > 0 THEN y = 'second' POINTS +0.1
+        IF x > 1 THEN y = 'second' POINTS +0.2
+        IF x > 2 THEN y = 'second' POINTS -0.3
+    """)
+    assert answers(target, engine, model, [{"x": 2.0}, {"x": 3.0}]) == [
+        ("second", None, "r2"),
+        ("first", None, "default"),
+    ]
+
+
+@in_engines()
+def test_a_model_with_no_rules(target, engine):
+    assert_agrees(target, engine, replace(SPELLED, rules=()))
+
+
+def test_clips_keeps_the_order_of_more_rules_than_it_has_saliences():
+    count, side = 20_164, 142
+    columns = (Column("a", Kind.NUMBER), Column("b", Kind.NUMBER))
+    rules = tuple(
+        Rule(n + 1, (Condition("a", Op.LE, float(n // side)), Condition("b", Op.LE, float(n % side))), "yn"[n % 2])
+        for n in range(count)
+    )
+    rows = [{"a": 141.0, "b": 141.0}, {"a": 141.0, "b": 0.0}, {"a": 0.0, "b": 141.0}, {"a": 142.0, "b": 0.0}]
+    found = answers("clips", ENGINES["clips"][0], Model("y", ("y", "n"), columns, rules), rows)
+    assert [answer[2] for answer in found] == ["r20164", "r20023", "r142", None]
+
+
+@in_engines()
+@pytest.mark.parametrize("slip", ["bound", "missing"])
+def test_verification_catches_a_slip(target, engine, slip):
+    rules = list(BOUNDS.rules)
+    if slip == "bound":
+        rules[1] = rules[1]._replace(conditions=(Condition("x", Op.GE, 0.1), rules[1].conditions[1]))
+    else:
+        rules.append(rules[3]._replace(id=5, conditions=(Condition("color", Op.MISSING),)))
+    wrong = replace(BOUNDS, rules=tuple(rules))
+    assert judge(engine, *exported(target, wrong), generated_trials(BOUNDS)).disagreements
+
+
+@in_engines(*PROGRAMS)
+def test_a_broken_export_is_one_plain_error(target, engine):
+    text, export = exported(target, BOUNDS)
+    with pytest.raises(RulebaseError, match=f"{engine.name} could not run the export"):
+        judge(engine, text[: len(text) // 2] + "((", export, generated_trials(BOUNDS))
+
+
+@needs(os.environ.get("RULEBASE_DMN_SCHEMA") and has_module("lxml"), "The OMG's DMN schema")
+def test_dmn_fits_the_schema():
+    from lxml import etree
+
+    schema = etree.XMLSchema(file=os.environ["RULEBASE_DMN_SCHEMA"])
+    for model in [SPELLED, replace(SPELLED, rules=()), *map(seeded, range(30))]:
+        schema.assertValid(etree.fromstring(exported("dmn", model)[0].encode()))
+
+
+@in_engines("dmn")
+@pytest.mark.parametrize("seed", [3, 4])
+def test_dmn_passes_its_engine_s_analysis(target, engine, seed):
+    text, _ = exported(target, seeded(seed))
+    dmn.validate(text)
+    with pytest.raises(EngineError):
+        dmn.validate(text.replace("<inputEntry><text>", "<inputEntry><text>((", 1))
