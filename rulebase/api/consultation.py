@@ -83,14 +83,14 @@ class Consultation:
     def how(self) -> Json:
         """As `explain`, with the `answers`. The rule and probability are None where unasked values could move them."""
         steps = self._consultant.how(self._answers, self.prediction)
-        variables, answers = self._consultant.space.variables, []
-        for turn in self._turns[:-1]:
-            assert turn.ask is not None
-            variable, cell = variables[turn.ask], self._answers[turn.ask]
-            given = {"value": cell} if variable.item is None else {"item": variable.item, "value": bool(cell)}
-            answers.append({"column": variable.column.name} | given)
-        head = {key: steps[-1][key] for key in ("model", "target", "prediction", "probability", "rule")}
-        return head | {"answers": answers, "exact": all(turn.exact for turn in self._turns), "steps": steps}
+        variables, asked = self._consultant.space.variables, [turn.ask for turn in self._turns if turn.ask is not None]
+        unknown = self._consultant.worth_knowing(self._answers, [i for i in asked if self._answers[i] is None])
+        return {key: steps[-1][key] for key in ("model", "target", "prediction", "probability", "rule")} | {
+            "answers": [_answered(variables[index], self._answers[index]) for index in asked],
+            "worth_knowing": [variables[index].item or variables[index].column.name for index in unknown],
+            "exact": all(turn.exact for turn in self._turns),
+            "steps": steps,
+        }
 
     def _take_turn(self) -> None:
         warned = not all(turn.exact for turn in self._turns)
@@ -117,7 +117,7 @@ class Consultation:
         if variable.item is not None:
             if value is not None and word not in (*_YES_OR_NO, UNKNOWN, "?"):
                 raise RulebaseError(f"'{value}' is not an answer here. Give yes, no or unknown.")
-            return frozenset({variable.item}) if _YES_OR_NO.get(word) else None
+            return frozenset([variable.item] * _YES_OR_NO[word]) if word in _YES_OR_NO else None
         if not isinstance(variable, Categories):
             return None if word == UNKNOWN else read_cell(column, value)
         with listening(Collector()):
@@ -135,6 +135,12 @@ class Consultation:
             notice(f"No rule names '{cell}', so it counts as any other value of '{column.name}'.")
             return cell
         raise RulebaseError(f"'{cell}' is not one of the choices. {hint}")
+
+
+def _answered(variable: Variable, cell: Any) -> Json:
+    if variable.item is None:
+        return {"column": variable.column.name, "value": cell}
+    return {"column": variable.column.name, "item": variable.item, "value": None if cell is None else bool(cell)}
 
 
 def _question(variable: Variable) -> Question:

@@ -53,7 +53,7 @@ class ReasoningVerbs(Verbs):
                 _report_concluded(found, case)
                 typed = read_case(case, found.inputs, found.inputs)
                 table = data_behind(contents, found, exact=True) if similar else None
-            result = explain(found, typed) | {"case": typed, "decided": None, "similar": []}
+            result: dict[str, Any] = explain(found, typed) | {"case": typed, "decided": None, "similar": []}
             if table is not None and _readable(found, table):
                 result |= precedents(found, table, typed, similar)
             elif similar and found.record.dataset:

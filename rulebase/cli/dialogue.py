@@ -44,14 +44,14 @@ class Dialogue:
             if (command := _command(reply, question.choices)) == "quit":
                 return False
             try:
-                self._obey(command, reply.strip(), question)
+                self._obey(command, reply.strip())
             except RulebaseError as error:
                 tell(str(error))
         return True
 
-    def _obey(self, command: str | None, reply: str, question: Question) -> None:
+    def _obey(self, command: str | None, reply: str) -> None:
         if command == "why":
-            self._why(question)
+            self._why()
         elif command == "back":
             self.consultation.back()
         elif command == "how":
@@ -61,7 +61,7 @@ class Dialogue:
         else:
             self.consultation.answer(reply)
 
-    def _why(self, question: Question) -> None:
+    def _why(self) -> None:
         subject = "this answer"
         for step in self.consultation.why():
             rules = counted(step["rule_count"], "rule")
@@ -71,11 +71,13 @@ class Dialogue:
             subject = name_text(step["target"])
 
     def conclude(self) -> None:
-        consultation = self.consultation
+        consultation, result = self.consultation, self.consultation.how()
         self.show("")
-        self.show(verdict(consultation.how()))
+        self.show(verdict(result))
         by = f"after {counted(consultation.asked, 'question')}" if consultation.asked else "without a question"
         self.show(f"Settled {by}: no value that was not asked for could change it.")
+        if unknown := result["worth_knowing"]:
+            self.show(f"It rests on values taken as missing. Finding out could change it: {listed(unknown)}.")
 
     def how(self) -> None:
         for line in steps_lines(self.consultation.how()["steps"]):

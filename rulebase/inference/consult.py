@@ -1,6 +1,7 @@
 """Backward chaining: asking for a case one value at a time, and only until its answer is settled."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -90,6 +91,15 @@ class Consultant:
 
         return sorted(space.open_inputs(live), key=lambda index: round(expected(index), 9))
 
+    def worth_knowing(self, answers: Answers, unknown: Sequence[int]) -> list[int]:
+        """Of some inputs that were answered as missing, those whose values could change the conclusion."""
+        state = self.state({index: cell for index, cell in answers.items() if index not in unknown})
+        budget, idle = Budget(self.steps), []
+        with suppress(OutOfSteps):
+            for index in unknown:
+                idle += [] if self.space.matters(state, index, budget) else [index]
+        return [index for index in unknown if index not in idle]
+
     def why(self, answers: Answers, index: int) -> list[Json]:
         """The rules that wait for an input, and then those that wait for their conclusions, up the chain."""
         state, waited_for, steps = self.state(answers), {index}, []
@@ -133,7 +143,7 @@ class Consultant:
 
 
 def _foremost(link: Link, rules: int, most: int) -> list[int]:
-    bits = []
+    bits: list[int] = []
     while rules and len(bits) < most:
         bits.append(link.foremost(rules))
         rules ^= 1 << bits[-1]

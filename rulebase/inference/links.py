@@ -6,7 +6,9 @@ A set of rules is a bit mask, a bit for each rule, so that one AND tests a milli
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import compress
+from operator import and_, or_
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -53,10 +55,8 @@ class Passing(dict[int, tuple[int, int, int]]):
         self._capacity = _CACHED_BITS // (rule_count + 256)
 
     def __missing__(self, regions: int) -> tuple[int, int, int]:
-        some, every = 0, -1
-        for region in members(regions):
-            some |= self.by_region[region]
-            every &= self.by_region[region]
+        chosen = list(compress(self.by_region, bin(regions)[:1:-1].encode().replace(b"0", b"\0")))
+        some, every = reduce(or_, chosen), reduce(and_, chosen)
         if len(self) > self._capacity:
             self.clear()
         found = self[regions] = (some, every, some ^ every)
@@ -218,9 +218,8 @@ class FirstMatch(Link):
 
     def branches(self, state: State, outlook: Outlook) -> list[State]:
         helping = sum(rules for conclusion, rules in self.groups if conclusion & state[self.outcome])
-        if aims := outlook.open & helping:
-            return self.split(state, lowest(aims), outlook)
-        # Every open rule must now fail. Those that a missing value cannot stop are the likeliest to prove it hopeless.
+        aims = outlook.open & helping
+        threats = outlook.open & ((aims & -aims) - 1)
         blanked, stopped, once, twice = state.copy(), 0, 0, 0
         for index, doubt in outlook.doubts:
             twice |= once & doubt
@@ -228,8 +227,12 @@ class FirstMatch(Link):
             if blank := state[index] & self._blanks.get(index, 0):
                 blanked[index] = blank
                 stopped |= doubt
-        stubborn = outlook.open & ~stopped
-        threats = stubborn or outlook.open
+        # The rules before the first that helps must fail. Those that a missing value cannot stop, and those with
+        # just one test left, are the likeliest to prove that hopeless.
+        stubborn = threats & ~stopped
+        if aims and not stubborn & ~twice:
+            return self.split(state, lowest(aims), outlook)
+        threats = stubborn or threats
         parts = self.split(state, lowest(threats & ~twice or threats), outlook)[::-1]
         return parts if stubborn else [blanked, *parts]
 

@@ -137,8 +137,10 @@ class Search:
     def _nearest_first(self, index: int, regions: int) -> list[int]:
         variable, here = self.space.variables[index], self.now[index].bit_length() - 1
         ordinary = variable.familiar | self.now[index]
-        distance = (lambda region: abs(region - here)) if isinstance(variable, Ranges) else (lambda r: r != here)
-        return [1 << r for r in sorted(members(regions), key=lambda r: (not ordinary >> r & 1, distance(r)))]
+        far = variable.size if isinstance(variable, Ranges) else 1  # all other categories are equally far
+        return [
+            1 << r for r in sorted(members(regions), key=lambda r: (not ordinary >> r & 1, min(far, abs(r - here))))
+        ]
 
     def _gives(self, state: State) -> bool:
         return self.space.look(state)[-1].outcomes == self.goal

@@ -2,14 +2,18 @@
 
 import random
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 
 from rulebase.api.consultation import Consultation
+from rulebase.cli.narration import steps_lines
 from rulebase.feedback import Collector, listening
 from rulebase.inference.consult import Consultant
 from rulebase.inference.decide import decide
 from rulebase.inference.space import Space
+from rulebase.model.model import FEW_RULES
+from rulebase.model.rule_array import RuleArray
 from tests.random_models import STRATEGIES, random_cases, random_model
 from tests.reasoning.worlds import answered, every_case, facts, small_model
 
@@ -45,11 +49,25 @@ def test_every_question_can_matter_and_it_stops_as_soon_as_none_can(strategy):
                 left = [pair for pair in left if facts(pair[0])[subject] == facts(case)[subject]]
             assert {prediction for _, prediction in left} == {consultation.prediction} == {expected}
             how = consultation.how()
+            assert list(steps_lines(how["steps"]))
             if how["rule"]:
                 decisions = [decide(model, each) for each, _ in left]
                 assert {(d.rule.name, d.probability) for d in decisions} == {(how["rule"], how["probability"])}
             questions += consultation.asked
     assert questions > 250
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_rules_held_as_arrays_are_consulted_alike(strategy):
+    rng = random.Random(3)
+    model = random_model(rng, strategy, FEW_RULES + 200, chained=True)
+    model = replace(model, rules=RuleArray.of(model.rules))
+    consultation = Consultation(Consultant(Space(model), [], 100), {})
+    for case in random_cases(rng, model, 4):
+        consultation.restart()
+        while question := consultation.question:
+            consultation.answer(reply(question, case))
+        assert consultation.prediction == decide(model, case).prediction
 
 
 @pytest.mark.parametrize("steps", [1, 3, 10_000])
