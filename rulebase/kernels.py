@@ -5,11 +5,16 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
 from rulebase.feedback import notice
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PROVEN_NUMBA = (0, 68)
+"""The release with which the tests run `_QuickCache`, which leans on numba's private names."""
 
 
 def kernel(function: Function) -> Function:
@@ -17,7 +22,19 @@ def kernel(function: Function) -> Function:
 
     Python sees Ctrl-C only between calls: keep each one under a second or so.
     """
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    if numba.version_info.short == _PROVEN_NUMBA:
+        compiled._cache = _QuickCache(function)
+    return cast(Function, compiled)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Cached machine code needs only numba's runtime. Its own cache first loads the whole compiler: 0.3 s."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

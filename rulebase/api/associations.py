@@ -78,7 +78,7 @@ class AssociationVerbs(Verbs):
         from rulebase.inference.recommend import require_associations
         from rulebase.learners.associations.itemsets import ItemsetSelection, select_itemsets
         from rulebase.store.columns import load_columns
-        from rulebase.store.rule_arrays import load_pool
+        from rulebase.store.rules import load_pool
 
         selection = build(ItemsetSelection, filters, "itemsets")
         with self._scratch() as file, file.reading() as contents:

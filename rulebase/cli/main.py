@@ -1,12 +1,16 @@
 """The `rulebase` command."""
 
+import gc
 import os
 import sys
 
-from rulebase.cli.verbs import run
-
 
 def main() -> None:
+    # A short command would spend much of its time collecting garbage among imports, and starting idle BLAS threads.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from rulebase.cli.verbs import run
+
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -20,4 +24,5 @@ def main() -> None:
         code = 0 if isinstance(error, BrokenPipeError) else 1
         if code:
             print(f"Error: {error.strerror}{f': {error.filename}' if error.filename else ''}.", file=sys.stderr)
+    gc.freeze()  # or Python would walk the whole heap on its way out
     sys.exit(code)

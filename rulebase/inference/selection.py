@@ -41,7 +41,7 @@ def select_rules(model: Model, selection: Selection) -> RuleArray:
     if selection.label is not None:
         keep &= _concluding(model, rules, selection.label)
     for name in selection.column:
-        keep &= _holding(rules, rules.body, _about(model, name))
+        keep &= _holding(rules, rules.body, about(model, name))
     if selection.min_count is not None:
         keep &= rules.correct >= selection.min_count
     rules = rules if keep.all() else rules.take(keep)
@@ -67,7 +67,7 @@ def _holding(rules: RuleArray, side: Indices, wanted: Callable[[Condition], bool
     return np.asarray(np.array([*map(wanted, rules.pool), False])[side].any(axis=1))
 
 
-def _about(model: Model, name: str) -> Callable[[Condition], bool]:
+def about(model: Model, name: str) -> Callable[[Condition], bool]:
     """The conditions on a column, on `COL=VALUE`, or on a basket item."""
     for basket in (column for column in model.columns if column.kind is Kind.BASKET):
         if (item := basket.read_text(name)) in basket.values:
@@ -86,5 +86,5 @@ def _about(model: Model, name: str) -> Callable[[Condition], bool]:
 
 def _concluding(model: Model, rules: RuleArray, name: str) -> NDArray[np.bool_]:
     if not model.classes:
-        return _holding(rules, rules.head, _about(model, name))
+        return _holding(rules, rules.head, about(model, name))
     return np.asarray(rules.label_positions(model.classes) == model.classes.index(model.find_class(name)))

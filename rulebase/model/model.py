@@ -128,7 +128,7 @@ class Model:
     @cached_property
     def chain(self) -> tuple["Model", ...]:
         """The models that an answer depends on, each after those it needs, ending with this one."""
-        tested = {column.name for column in self.tested}
+        tested = {column.name for column in self.tested} if self.upstream else set()
         needed = {m.target: m for direct in self.upstream if direct.target in tested for m in direct.chain}
         return (*needed.values(), self)
 

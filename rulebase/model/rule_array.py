@@ -104,6 +104,8 @@ class RuleArray(Sequence[Rule]):
 
     @property
     def size(self) -> int:
+        if self.enabled.all() and all(condition.size == 1 for condition in self.pool):
+            return int(np.count_nonzero(self.body != NONE) + np.count_nonzero(self.head != NONE))
         sizes = np.array([condition.size for condition in self.pool] + [0], np.int32)
         return sum(int(sizes[part].sum(where=self.enabled)) for part in (*self.body.T, *self.head.T))
 

@@ -101,14 +101,6 @@ def load_rule_array(db: Database, model_id: int, pool: Sequence[Condition], clas
     )
 
 
-def load_pool(db: Database, model_id: int) -> list[Condition]:
-    select = "SELECT column_name, op, value FROM kb.model_conditions WHERE model_id = ? ORDER BY id"
-    return [
-        Condition.from_json({"column": column, "op": op, "value": json.loads(value)})
-        for column, op, value in db.rows(select, [model_id])
-    ]
-
-
 def save_itemsets(db: Database, model_id: int, itemsets: Itemsets) -> None:
     arrays: dict[str, Any] = {
         "position": np.arange(1, len(itemsets.support) + 1),

@@ -11,11 +11,7 @@ from rulebase.model.rules import DEFAULT_ID, Rule, Shares
 
 def load_rules(db: Database, model_id: int, count: int, classes: Sequence[str]) -> tuple[Sequence[Rule], Rule | None]:
     """The rules, and the default apart."""
-    select = "SELECT column_name, op, value FROM kb.model_conditions WHERE model_id = ? ORDER BY id"
-    pool = [
-        Condition.from_json({"column": column, "op": op, "value": json.loads(value)})
-        for column, op, value in db.rows(select, [model_id])
-    ]
+    pool = load_pool(db, model_id)
     few = count <= FEW_RULES
     select = f"""
         SELECT id, condition_ids, label, consequent_ids, enabled, coalesce(comment, ''), weight, tie_weight,
@@ -43,6 +39,14 @@ def load_rules(db: Database, model_id: int, count: int, classes: Sequence[str]) 
     from rulebase.store.rule_arrays import load_rule_array
 
     return load_rule_array(db, model_id, pool, classes), default
+
+
+def load_pool(db: Database, model_id: int) -> list[Condition]:
+    select = "SELECT column_name, op, value FROM kb.model_conditions WHERE model_id = ? ORDER BY id"
+    return [
+        Condition.from_json({"column": column, "op": op, "value": json.loads(value)})
+        for column, op, value in db.rows(select, [model_id])
+    ]
 
 
 def shares(stored: str | None) -> Shares:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.thresholds import rows_for
-from rulebase.inference.selection import _about as about
+from rulebase.inference.selection import about
 from rulebase.learners.associations.lattice import Lattice, Level
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model

@@ -14,7 +14,7 @@ from rulebase.counting.ordering import set_order
 from rulebase.counting.tidlists import TidlistCache, Transactions
 from rulebase.database import identifier
 from rulebase.errors import RulebaseError
-from rulebase.inference.selection import _about as about
+from rulebase.inference.selection import about
 from rulebase.learners.associations.options import MiningOptions
 from rulebase.learners.training import usable_columns
 from rulebase.model.columns import Kind
