@@ -77,7 +77,7 @@ def random_cells(rng, rows):
     gaps = rng.choice([0, 0, 0.03, 0.2])
     pools = [
         rng.choice(["ab", "abc", "aaaaabbbcde", "abcdefghijklm", [v / 10 for v in range(rng.choice([3, 9, 60]))]])
-        for _ in range(rng.randint(2, 5))
+        for _ in range(rng.randint(1, 5))
     ]
     classes, effects = "PQRS"[: rng.randint(2, 4)], [{value: rng.random() for value in pool} for pool in pools]
     table = []
@@ -90,9 +90,9 @@ def random_cells(rng, rows):
     return {f"x{place}": list(column) for place, column in enumerate(zip(*table, strict=True))}
 
 
-def compare_with_definition(db, seed, most_exhaustive=10):
+def compare_with_definition(db, seed, most_exhaustive=10, sizes=(2, 12, 40, 90, 160, 160)):
     rng = random.Random(seed)
-    cells = random_cells(rng, rng.choice([12, 40, 90, 160]))
+    cells = random_cells(rng, rng.choice(sizes))
     costs = [rng.choice([1, 1, 1, 3]) for _ in range(len(cells) - 1)]
     given = {"min_cases": rng.choice([1, 2, 2, 4]), "cf": rng.choice([0.05, 0.25, 0.25, 0.6])}
     expected = definition.C45(rows_of(cells), costs=costs, **given)
@@ -124,6 +124,10 @@ def test_agrees_with_the_definition(db, seed):
 def test_greedy_selection_agrees_with_the_definition(db, monkeypatch, seed):
     monkeypatch.setattr(selection, "MAX_EXHAUSTIVE", 0)
     compare_with_definition(db, seed, most_exhaustive=0)
+
+
+def test_a_longer_table_agrees_with_the_definition(db):
+    compare_with_definition(db, 3, sizes=[1100])
 
 
 @pytest.mark.parametrize("arguments", EXAMPLE["U"])

@@ -193,6 +193,12 @@ def test_a_constant_column_is_in_no_rule(db):
     assert (printed(model), model.default.label) == (["a -> P (4/4)", "c -> Q (2/2)"], "P")
 
 
+@pytest.mark.parametrize("inputs", [{}, {"empty": [None] * 3}, {"same": [1.0] * 3}])
+def test_a_table_with_nothing_to_test_gives_the_majority(db, inputs):
+    model = tfpc.fit(Training.of(table_of(db, {**inputs, "class": [*"QPQ"]}), "class"), options_of())
+    assert (len(model.rules), model.default.label) == (0, "Q")
+
+
 def test_confidence_is_compared_exactly():
     assert ttree.as_float(Decimal("0.66666666666666666666"), 3) <= 2 / 3
     assert ttree.as_float(Decimal("0.66666666666666666667"), 3) > 2 / 3

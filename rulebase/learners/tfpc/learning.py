@@ -1,11 +1,13 @@
 """One run of TFPC, a climb on held-out records, and the model that comes of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rulebase.counting.levels import Bound
 from rulebase.counting.thresholds import rows_for
 from rulebase.errors import counted
 from rulebase.feedback import progress
@@ -81,7 +83,9 @@ def learn(training: Training, options: Options) -> Model:
     length = None
     if options.tunes:
         half = _half_to_train_on(records, notes)
-        tuned = tune(records.only(half), records.only(~half), options)
+        # Under the bound for all the rows, so that the climb does not choose rules too long to mine from them.
+        bounded = replace(options, max_candidates=Bound.for_rows(len(records), options.max_candidates).limit)
+        tuned = tune(records.only(half), records.only(~half), bounded)
         (share, confidence), length = tuned.position, tuned.classifier.pool.length
         details["climb"] = [_step_json(Step("start", options.start(), tuned.scores[options.start()]))]
         details["climb"] += map(_step_json, tuned.path)
@@ -100,6 +104,11 @@ def learn(training: Training, options: Options) -> Model:
     classifier = run(records, least, confidence, options, length)
     if not classifier.mined:
         notes.append("No rule meets both thresholds, so every answer is the majority class. Try lower ones.")
+    elif not len(classifier.chosen):
+        notes.append(
+            "The default took the place of every rule, as none before it has another class. "
+            "Try a higher --min-confidence, with --tune."
+        )
     details |= {"min_support": float(share), "min_count": least, "min_confidence": float(confidence)}
     record = Record(notes=(*notes, *classifier.pool.notes), details={**details, "mined": classifier.mined})
     return training.model(classifier.rules(), training.classes[classifier.default], record)
