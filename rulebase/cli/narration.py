@@ -156,7 +156,7 @@ def cell_words(cell: Any) -> str:
 def _similar_rows(result: Json, rows: Sequence[Json]) -> Iterator[dict[str, Any]]:
     def cells(values: Json) -> dict[str, str]:
         ours = ("row", "answer", "rule", f"actual {target}")
-        return {f"{name} " if name in ours else name: _short(cell) for name, cell in values.items()}
+        return {f"{name} " if name in ours else name: _short(values[name]) for name in result["case"]}
 
     target = result["target"]
     actual = any(row["class"] is not None for row in rows)

@@ -42,7 +42,9 @@ def precedents(model: Model, table: Table, case: Case, count: int) -> Json:
     order = f"({alike}) IS NOT TRUE, {balanced(terms, '+')} + 0, {ROW}"
     cells = ", ".join([f"{ROW} + 1", actual, *map(identifier, names)])
     similar = []
-    for number, label, *row in table.db.rows(f"SELECT {cells} FROM {relation} ORDER BY {order} LIMIT {count}"):
+    for number, label, *row in table.db.rows(
+        f"SELECT {cells} FROM {relation} ORDER BY {order} LIMIT {count if names else 0}"
+    ):
         values = dict(zip(names, map(plain, row), strict=True))
         prediction, _, by, _ = decide(model, values)
         similar.append(
@@ -63,6 +65,7 @@ def _distance(model: Model, table: Table, column: Column, cell: Any) -> str:
     if not column.kind.ordered:
         return f"({own} IS DISTINCT FROM {literal(cell)})::INTEGER"
     axis = axis_sql(column)
-    spread = table.db.value(f"SELECT max({axis}) / 2 - min({axis}) / 2 FROM {table.relation}") or 1.0
-    gap = f"abs({axis} / 2 - {literal(column.kind.to_axis(cell) / 2)}) / {literal(spread)}"
-    return f"least(1, {gap})"  # `least` passes over NULL, so a missing cell is as far as any can be
+    low, high = (end or 0.0 for end in table.db.rows(f"SELECT min({axis}), max({axis}) FROM {table.relation}")[0])
+    position = min(max(column.kind.to_axis(cell), low), high)
+    # Halved, so that the gap between the largest numbers does not overflow.
+    return f"coalesce(abs({axis} / 2 - {literal(position / 2)}) / {literal(high / 2 - low / 2 or 1.0)}, 1)"

@@ -97,6 +97,12 @@ def test_explain_gives_the_rules_record_and_the_nearest_rows_that_it_decided(pat
     assert [row["condition"] for row in rows] == ["outlook = 'sunny'", "humidity > 75"]
 
 
+def test_similar_rows_keep_their_columns_and_stay_nearest_far_outside_the_data(path):
+    lines = squeezed(succeed("explain", path, "humidity=1e300", "outlook=sunny", "--model", "play", "--similar", 2).out)
+    assert lines[-5] == "row actual play answer rule humidity outlook"
+    assert lines[-2:] == ["2 no no r1 90 sunny", "1 no no r1 85 sunny"]
+
+
 def test_a_default_answer_is_explained(path):
     lines = squeezed(succeed("explain", path, "outlook=sunny", "humidity=?", "--model", "play").out)
     assert "No rule matches, so the default applies: play = 'yes'." in lines
