@@ -58,8 +58,8 @@ def _distance(model: Model, table: Table, column: Column, cell: Any) -> str:
     own = identifier(column.name)
     if column.kind is Kind.BASKET:
         tested = {c.values[0] for link in model.chain for c in link.conditions if c.op is Op.HAS}
-        held, lacked = (f"[{', '.join(map(literal, sorted(items)))}]" for items in (tested & set(cell or ()), tested))
-        return f"coalesce(len(list_intersect({own}, {lacked})) - 2 * len(list_intersect({own}, {held})), 0)"
+        held, every = (f"[{', '.join(map(literal, sorted(items)))}]" for items in (tested & set(cell or ()), tested))
+        return f"coalesce(len(list_intersect({own}, {every})) - 2 * len(list_intersect({own}, {held})), 0)"
     if cell is None:
         return f"({own} IS NOT NULL)::INTEGER"
     if not column.kind.ordered:
