@@ -43,9 +43,10 @@ class RuleIndex:
     def _ranges(
         self, model: Model, pool: Sequence[Condition], cells: Mapping[str, str]
     ) -> list[tuple[int, float, float]]:
-        columns = {column.name: column for column in model.columns}
+        columns = {column.name: column for column in model.tested}
+        used = set(model.conditions)
         categories: dict[str, dict[Any, int]] = {}
-        for name, op, value in pool:
+        for name, op, value in model.conditions:
             if op is Op.EQ and not columns[name].kind.ordered:
                 known = categories.setdefault(name, {})
                 known.setdefault(value, len(known))
@@ -64,7 +65,8 @@ class RuleIndex:
             high = {Op.EQ: at, Op.LE: at, Op.LT: math.nextafter(at, -math.inf)}.get(op, math.inf)
             return axis_sql(column, cell_of[column.name]), low, high
 
-        found = map(range_of, pool)
+        # A miner's pool may also hold conditions that no rule uses, on columns that a case need not have.
+        found = (range_of(condition) if condition in used else ("0", 1, 1) for condition in pool)
         return [(self._features.setdefault(sql, len(self._features)), low, high) for sql, low, high in found]
 
     def scan(

@@ -12,8 +12,9 @@ from rulebase.inference.calibration import distributions
 from rulebase.inference.evidence import count_matches, usage
 from rulebase.inference.query import Query, apply
 from rulebase.model.columns import Column, Kind
-from rulebase.model.conditions import all_hold
-from rulebase.model.model import Strategy
+from rulebase.model.conditions import Condition, Op, all_hold
+from rulebase.model.model import Model, Strategy
+from rulebase.model.rules import Rule
 from tests.random_models import random_cases, random_model, raw_columns
 from tests.tables import table_of
 
@@ -84,3 +85,11 @@ def test_evidence_and_usage_equal_a_count_by_hand(db, seed):
         used[:, first] += 1, not right[first], right[first] > right[second], right[first] < right[second]
     assert np.array_equal(count_matches(model, table), counts)
     assert np.array_equal(usage(model, table), used)
+
+
+def test_the_index_needs_only_the_columns_that_enabled_rules_test(db, monkeypatch):
+    columns = (Column("x", Kind.NUMBER), Column("unused", Kind.NUMBER))
+    rules = [Rule(i + 1, (Condition(c.name, Op.GT, 0.0),), "a", enabled=not i) for i, c in enumerate(columns)]
+    monkeypatch.setattr(batch, "FEW_RULES", 0)
+    answers = batch.answer(db, Model("c", ("a",), columns, rules), table_of(db, {"x": [1.0, -1.0]}).relation)
+    assert db.rows(f"SELECT {answers.rule} FROM {answers.relation}") == [("r1",), (None,)]
