@@ -35,6 +35,8 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 
 
 def read_delimited(db: Database, file: File, options: ReadOptions, expected: Sequence[Column], purpose: Purpose) -> Raw:
+    if not file.is_utf8:
+        file = file.in_utf8(db.folder / db.new_name("decoded"))
     lines, skip, stated = opening(file, options)
     delimiter = stated or _detect_delimiter(lines, file.suffix)
     check_width(file.label, len(next(_lenient(lines, delimiter), [])))
@@ -142,7 +144,7 @@ def _detect_delimiter(lines: Sequence[str], suffix: str) -> str:
 def _is_regular(file: File, frame: Frame, delimiter: str) -> bool:
     """Whether the file is large, and its two ends show nothing that DuckDB would read differently."""
     size = file.path.stat().st_size
-    if size < SMALL_BYTES or not file.is_utf8 or delimiter == " " or not delimiter.isascii():
+    if size < SMALL_BYTES or delimiter == " " or not delimiter.isascii():
         return False
     if len(frame.names) == 1:  # DuckDB takes a blank line there for a row.
         return False

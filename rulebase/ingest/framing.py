@@ -3,6 +3,7 @@
 import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from typing import NamedTuple
 
 from rulebase.errors import RulebaseError, counted
@@ -164,11 +165,18 @@ def _looks_like_data(header: Sequence[str], body: Sequence[list[str]]) -> bool:
             if not is_typed(name):
                 return False
             for_data += name in cells or not re.fullmatch(r"(19|20)\d\d", name)
-        elif name in cells:
+        elif name in cells or _is_like_codes(name, cells):
             for_data += 2
         elif 2 * len(set(cells)) <= len(cells):
             for_names += 1
     return for_data > for_names or (for_names == 0 and all(map(is_typed, header)))
+
+
+def _is_like_codes(name: str, cells: Sequence[str]) -> bool:
+    """Whether a name is one more of a series such as doc_154, doc_16f."""
+    prefix = commonprefix(cells)
+    numbered = all(re.search(r"\d", text) for text in (name, cells[0], cells[-1]))
+    return numbered and len(prefix) > 1 and name.startswith(prefix) and len(name) in map(len, cells)
 
 
 def _report_skipped(label: str, unit: str, records: Sequence[Record], where: str) -> None:

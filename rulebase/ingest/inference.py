@@ -46,7 +46,7 @@ class Inferrer:
         self.options = options
         self.recoder = recoder or Recoder(raw)
         self._surveyor = Surveyor(raw)
-        self._categorical = self._named(options.categorical, "--categorical")
+        self.categorical = self._named(options.categorical, "--categorical")
         self._ignored = self._named(options.ignore, "--ignore")
         self._target = name_key(target or "")
 
@@ -89,7 +89,7 @@ class Inferrer:
         return Column(field.name, kind, values, {}, tuple(dict.fromkeys(missing)), keep_case, declared.notation)
 
     def _is_text(self, field: Field) -> bool:
-        return field.name in self._categorical or bool(field.declared and field.declared.kind is Kind.TEXT)
+        return field.name in self.categorical or bool(field.declared and field.declared.kind is Kind.TEXT)
 
     def _is_lenient(self, field: Field) -> bool:
         return field.name in self._ignored or name_key(field.name) == self._target
@@ -253,7 +253,7 @@ class Inferrer:
     def _text(self, survey: Survey) -> Typed:
         field = survey.field
         column = self._blank(field, Kind.TEXT)
-        named = field.name in self._categorical
+        named = field.name in self.categorical
         if survey.few is None and survey.distinct > MAX_LISTED_IDENTIFIERS:
             unique = not named and categories.is_identifier(survey.distinct, survey.known, self.raw.size)
             if unique or field.name in self._ignored:

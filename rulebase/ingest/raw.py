@@ -90,7 +90,7 @@ class Raw:
 def column_names(label: str, header: Sequence[object]) -> list[str]:
     """Tidy names that differ even when case is ignored. An empty one is named for its position."""
     check_width(label, len(header))
-    given = [tidy(str(name).replace("\0", "")) for name in header]
+    given = [tidy(str(name).replace("\0", "").encode(errors="backslashreplace").decode()) for name in header]
     reserved = set(map(name_key, given))
     repeats: dict[str, int] = {}
     names, renamed = [], []

@@ -1,6 +1,7 @@
 """Sources that give Python values: lists of dicts, JSON, workbooks and SQLite tables."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -10,6 +11,7 @@ from typing import Any
 
 from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
+from rulebase.feedback import notice
 from rulebase.ingest.columnar import choose_part
 from rulebase.ingest.framing import HEAD_ROWS, find_frame
 from rulebase.ingest.limits import check_width
@@ -53,7 +55,7 @@ def read_json(db: Database, file: File, file_type: str) -> Raw:
             if text.strip():
                 yield line, _parse_json(file.label, text, line)
 
-    if file_type == "jsonl" or _has_whole_first_line(file):
+    if _has_whole_first_line(file) or (file_type == "jsonl" and not re.match(r"\s*\[\s*\{", next(file.chunks(), ""))):
         return _from_objects(db, file.label, by_line, "line")
     document = _parse_json(file.label, "".join(file.chunks()), 1)
     if isinstance(document, dict):
@@ -107,28 +109,34 @@ def read_excel(db: Database, file: File, options: ReadOptions, expected: Sequenc
 
 def _open_sheet(file: File, wanted: str | None) -> tuple[str, list[list[Any]]]:
     """The sheet's name, and its cells from its first row and its first column with anything in it."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
+
+    def value(cell: Any) -> Any:
+        if type(cell) is float:
+            return int(cell) if cell.is_integer() and abs(cell) <= MAX_EXACT else cell
+        return cell.value if type(cell) is CellError else cell
 
     try:
         with file.path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
             sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+            names = [each.name for each in sheets]
             if wanted is None and len(sheets) > 1:
-                shown = (each for each in sheets if each.visible == SheetVisibleEnum.Visible)
-                sheets = [each for each in shown if book.get_sheet_by_name(each.name, load_merged_cells=False).height]
-            name = choose_part(file.label, [each.name for each in sheets], wanted, "sheet")
+                visible = (each.name for each in sheets if each.visible == SheetVisibleEnum.Visible)
+                widths = {name: book.get_sheet_by_name(name, load_merged_cells=False).width for name in visible}
+                # A single column beside a table is notes about it.
+                names = [name for name in widths if widths[name] > 1] or [name for name in widths if widths[name]]
+                if len(names) == 1 and sum(map(bool, widths.values())) > 1:
+                    notice(f"Reading sheet '{names[0]}' of {file.label}, its only table. --sheet names another.")
+            name = choose_part(file.label, names, wanted, "sheet")
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             check_width(file.label, sheet.width)
             above: list[list[Any]] = [[]] * (sheet.start[0] if sheet.start else 0)
-            return name, above + [list(map(_whole_as_int, row)) for row in sheet.to_python()]
+            return name, above + [list(map(value, row)) for row in sheet.to_python(preserve_errors=True)]
     except CalamineError as error:
-        raise RulebaseError(
-            f"Cannot read {file.label} as a workbook: {str(error).rstrip('.')}. "
-            "Save it again without a password or, if it is a zip archive, unpack it."
-        ) from error
-
-
-def _whole_as_int(cell: Any) -> Any:
-    return int(cell) if type(cell) is float and cell.is_integer() and abs(cell) <= MAX_EXACT else cell
+        remedy = "Save it again without a password or, if it is a zip archive, unpack it"
+        if "limit exceeded" in str(error):
+            remedy = "Delete any stray cells far from the table, or save it as CSV"
+        raise RulebaseError(f"Cannot read {file.label} as a workbook: {str(error).rstrip('.')}. {remedy}.") from error
 
 
 def _parse_json(label: str, text: str, first_line: int) -> Any:

@@ -164,6 +164,8 @@ def _open_path(db: Database, name: str, options: ReadOptions, expected: Sequence
     if name != "-" and Path(name).is_dir():
         return columnar.read_parquet(db, Path(name), name)
     file = _local_file(db, name, options)
+    if not file.start(1):
+        raise RulebaseError(f"{file.label} is empty. Check that it is the right file, and complete.")
     kind = options.file_type or _file_type(file, options)
     for option, kinds in _USED_BY.items():
         if getattr(options, option) is not None and kind not in kinds:

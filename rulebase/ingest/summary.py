@@ -69,9 +69,14 @@ def _describe(table: Table, samples: Mapping[str, Sequence[Any]]) -> Iterator[di
         else:
             counts = Counter(cell for cell in samples[column.name] if cell is not None)
             common = sorted(counts, key=lambda value: (-counts[value], value))[:3]
-            values = f"{counted(len(column.values), 'value')}: {', '.join(shown(value)[1:-1] for value in common)}"
+            values = f"{counted(len(column.values), 'value')}: {', '.join(_listed(value) for value in common)}"
             values += ", ..." if len(column.values) > len(common) else ""
         yield {"name": column.name, "type": column.kind.value, "missing": table.size - known, "values": values}
+
+
+def _listed(value: str) -> str:
+    text = shown(value if len(value) <= 24 else value[:21] + "...")
+    return text if "," in value else text[1:-1]
 
 
 def _short(cell: Any) -> str:

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rulebase.database import Database, identifier
+from rulebase.database import Database, identifier, literal
 from rulebase.errors import RulebaseError
 from rulebase.ingest.categories import is_identifier
 from rulebase.ingest.conform import Conformer
 from rulebase.ingest.inference import Inferrer
+from rulebase.ingest.notation import read_as, styles_for
 from rulebase.ingest.options import LoadOptions
 from rulebase.ingest.raw import Raw
 from rulebase.ingest.sources import open_sources, reading, require_same_columns, stem_of
-from rulebase.model.columns import Column, Kind, name_key, tidy
+from rulebase.model.columns import Column, Kind, name_key
 from rulebase.table import ROW, SQL_TYPES, Table
 
 
@@ -42,7 +43,7 @@ def append_table(db: Database, existing: Table, sources: Sequence[Any], options:
         inferrer = Inferrer(raw, options, None, conformer.recoder)
         # A column that has been empty so far has no type to keep to.
         empty = [column for column in existing.columns if _is_untyped(column)]
-        known = [_with_markers(column, inferrer) for column in existing.columns if not _is_untyped(column)]
+        known = [_with_options(existing, each, inferrer) for each in existing.columns if not _is_untyped(each)]
         typed = {each.column.name: each for each in conformer.convert(known)}
         fields = [raw.by_key[name_key(column.name)] for column in empty]
         for old, new in zip(empty, inferrer.convert(fields), strict=True):
@@ -67,14 +68,20 @@ def _is_untyped(column: Column) -> bool:
     return column.kind is Kind.TEXT and not column.values and not column.identifier
 
 
-def _with_markers(column: Column, inferrer: Inferrer) -> Column:
-    """With what --missing adds, unless the stored rows already use it as a value."""
-    markers = [marker for marker in inferrer.markers(column.name) if tidy(marker) not in column.missing]
-    if used := [marker for marker in markers if marker in column.values]:
-        raise RulebaseError(
-            f"'{used[0]}' is a value of '{column.name}' in the stored rows, so it cannot mean missing in new ones. "
-            "Load all the files together with --replace."
-        )
+def _with_options(existing: Table, column: Column, inferrer: Inferrer) -> Column:
+    """With what --missing adds. An option that would have changed the stored rows is refused."""
+    remedy = "Load all the files together with --replace."
+    if column.kind.ordered and name_key(column.name) in map(name_key, inferrer.categorical):
+        raise RulebaseError(f"'{column.name}' holds {column.kind}s in the stored rows, not categories. {remedy}")
+    markers = [marker for marker in inferrer.markers(column.name) if marker not in column.missing]
+    for marker in markers:
+        used = marker in column.values
+        if column.kind.ordered and (value := read_as(column.kind, marker, styles_for(column.kind)[0])) is not None:
+            used = existing.where(f"{identifier(column.name)} = {literal(value)}").size > 0
+        if used:
+            raise RulebaseError(
+                f"'{marker}' is a value of '{column.name}' in the stored rows, so it cannot mean missing now. {remedy}"
+            )
     return replace(column, missing=(*column.missing, *markers))
 
 

@@ -32,6 +32,12 @@ class File(NamedTuple):
         marked = self.start(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
         return not marked and codecs.lookup(self.encoding or "utf-8").name == "utf-8"
 
+    def in_utf8(self, path: Path) -> "File":
+        """A copy, for DuckDB, which garbles or refuses other encodings."""
+        with path.open("w", encoding="utf-8", newline="") as copy:
+            copy.writelines(self.chunks())
+        return self._replace(path=path, encoding=None)
+
     def chunks(self) -> Iterator[str]:
         """Its text. A byte-order mark decides the encoding; otherwise the one given is applied strictly."""
         name = self.encoding or "utf-8"

@@ -77,6 +77,7 @@ def test_skipped_lines_are_reported(db, either_path):
         (CLEAN.encode("utf-16-le").replace(b"\xfc", b"u"), "--encoding utf-16-le"),
         (CLEAN.partition("\n")[2], "--no-header"),
         ("a,x\nb,y\na,y\nb,x\n", "--no-header"),
+        ("visit_11;doc_a4\nvisit_12;doc_b7\nvisit_13;doc_c1\n", "--no-header"),
         ("", "is empty"),
         ("a,b\n", "no rows"),
         (gzip.compress(CLEAN.encode())[:-9], "gzip"),

@@ -82,7 +82,7 @@ def test_json(db):
 
 def test_excel(db):
     with xlsxwriter.Workbook(path := db.folder / "t.xlsx", {"default_date_format": "dd/mm/yy"}) as book:
-        book.add_worksheet("Notes").write_column(0, 0, ["note", "first"])
+        book.add_worksheet("Notes").write_row(0, 0, ["note", "by"])
         sheet = book.add_worksheet("Cases")
         sheet.write(1, 1, "Cases of 2024")
         for number, row in enumerate([list(COLUMNS), *(row.values() for row in ROWS), ["Total", 4.5]], 3):
@@ -105,6 +105,17 @@ def test_databases(db, connect):
     assert read(db, path, table='my "t"') == {"a": [1, None], "b": ["x", "007"]}
     assert "--table" in refusal(read, db, path)
     assert path.read_bytes() == before
+
+
+def test_notes_beside_a_workbooks_table_and_errors_within_it(db):
+    with xlsxwriter.Workbook(path := db.folder / "t.xlsx") as book:
+        book.add_worksheet("Read me").write_column(0, 0, ["Made in May", "by finance"])
+        sheet = book.add_worksheet("Cases")
+        sheet.write_column(0, 0, ["a", *range(30)])
+        sheet.write_column(0, 1, ["b", *["x"] * 31])
+        sheet.write_formula(31, 0, "=1/0", None, "#DIV/0!")
+    assert "sheet Cases, row 32" in refusal(read, db, path)
+    assert read(db, path, missing="#DIV/0!")["a"] == [*range(30), None]
 
 
 def test_a_view_in_a_duckdb_file_is_never_run(db):

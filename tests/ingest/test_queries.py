@@ -117,8 +117,8 @@ def test_a_test_file_lists_unseen_values(db):
 
 
 def test_appending(db):
-    def appended(content):
-        return append_table(db, table, [write(db, content, "more.csv")], LoadOptions())
+    def appended(content, **options):
+        return append_table(db, table, [write(db, content, "more.csv")], LoadOptions(**options))
 
     table = load(db, "code,size,note,day,ok\n007,1.0,,2024-01-31,Yes\n")
     both = appended("OK;day;note;size;code\nyes;2024-02-01 09:30;5;2,5;12\nno;;;;12\nNo;;;;12\nno;;;;\n")
@@ -134,6 +134,10 @@ def test_appending(db):
     assert both.with_categories("size").column("size").values == ("1.0", "2,5")
     assert "lacks 'note'" in refusal(appended, "code,size,day,ok\n1,1,,x\n")
     assert "line 2" in refusal(appended, "code,size,note,day,ok\n1,big,,,x\n")
+    row = "code,size,note,day,ok\n1,-9,,,x\n"
+    assert cells(appended(row, missing=("-9",)))["size"] == [1, None]
+    assert "--replace" in refusal(appended, row, missing=("1",))
+    assert "--replace" in refusal(appended, row, categorical=("size",))
 
 
 def test_untested_columns_give_notices_and_never_errors(db):
