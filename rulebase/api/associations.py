@@ -92,7 +92,8 @@ class AssociationVerbs(Verbs):
                 f"{version.reference} was not written by `mine`, so it has no itemsets. "
                 "Name a mined version with --model NAME@VERSION; `history` lists them."
             )
-        if (selection.closed or selection.maximal) and not version.record.details.get("complete"):
+        capped = all(version.record.options.get(name) for name in ("max_length", "max_consequent"))
+        if (selection.closed or selection.maximal) and (capped or not version.record.details.get("complete")):
             notice("The search did not keep every frequent set, so these are closed or maximal only among those kept.")
         return select_itemsets(head, pool, stored, selection)
 

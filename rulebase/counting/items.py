@@ -17,6 +17,9 @@ from rulebase.table import code_sql
 Item = tuple[Condition, ...]
 """An interval with two ends is two conditions."""
 
+_FEW_VALUES = 4
+"""So many are quicker to plan and to find with a CASE."""
+
 
 @dataclass(frozen=True)
 class Items:
@@ -58,13 +61,17 @@ class Items:
             cell = identifier(column.name)
             if column.kind is Kind.BASKET:
                 lists.append(f"list_transform({cell}, lambda entry: {start} + {code_sql('entry', column.values)})")
+            elif column.kind is Kind.TEXT and 0 < len(column.values) <= _FEW_VALUES:
+                choices = "".join(f"WHEN {literal(value)} THEN {start + i} " for i, value in enumerate(column.values))
+                singles.append(f"CASE {cell} {choices}END")
             elif column.kind is Kind.TEXT:
                 singles.append(f"{start} + {code_sql(cell, column.values)}")
             else:
                 cuts = self.cuts.get(column.name, ())
                 below = "".join(f"WHEN {cell} <= {literal(cut)} THEN {start + i} " for i, cut in enumerate(cuts))
                 singles.append(f"CASE {below}WHEN {cell} IS NOT NULL THEN {start + len(cuts)} END")
-        return f"list_concat({', '.join([*lists, '[' + ', '.join(singles) + ']::INTEGER[]'])})"
+        lists += [f"[{', '.join(singles)}]::INTEGER[]"] if singles or not lists else []
+        return lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
 
     @cached_property
     def _wording(self) -> "Wording":

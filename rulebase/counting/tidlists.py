@@ -1,6 +1,7 @@
 """A table as transactions and as vertical tid-lists: for each item, a bit for every row that holds it."""
 
 import hashlib
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,7 +53,8 @@ class Transactions:
 
     @cached_property
     def _key(self) -> str:
-        return hashlib.sha256(f"{self.table.size} {self.least_support} {self.items.to_json()}".encode()).hexdigest()
+        columns = [(each.name, each.kind, each.values, self.items.cuts.get(each.name)) for each in self.items.columns]
+        return hashlib.sha256(json.dumps([self.table.size, self.least_support, columns]).encode()).hexdigest()
 
     @cached_property
     def _cached(self) -> Tidlists | None:

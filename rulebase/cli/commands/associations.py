@@ -63,8 +63,9 @@ def mine(
     summary |= {"rows": record.rows, "itemsets": details["itemsets"], "rules": len(mined.rules)}
     summary |= {name: details[name] for name in ("min_support", "min_count", "min_confidence", "complete")}
     confidence = "" if details["min_confidence"] is None else f", confidence {details['min_confidence'] * 100:.4g}%"
+    source = f" of '{record.dataset}'" if record.dataset else ""
     sentence = (
-        f"Mined {mined.reference} from {counted(record.rows, 'row')} of '{record.dataset}': "
+        f"Mined {mined.reference} from {counted(record.rows, 'row')}{source}: "
         f"{counted(len(mined.rules), 'rule')} and {counted(details['itemsets'], 'itemset')}, "
         f"at support {details['min_support'] * 100:.4g}% ({counted(details['min_count'], 'row')}){confidence}."
     )

@@ -91,7 +91,7 @@ def _lowering_support(rows: Rows, count: int, by: str, options: Options) -> Foun
                 f"The search was cut short: it covered all rules that {counted(least, 'row')} or more hold, but a "
                 "lower support would pass the bound. Raise --max-candidates to go on."
             )
-            return found._replace(notes=(note,))
+            return found._replace(complete=False, notes=(note,))
         found, least = lower, lowered
     return found
 

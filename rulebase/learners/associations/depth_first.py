@@ -46,30 +46,44 @@ def search(
     places = np.full(len(transactions.items), -1, np.int32)
     places[items] = np.arange(len(items))
     held = Occurrences(*_index(*transactions.in_memory, places, transactions.supports[items]))
-    groups, charged = transactions.items.groups[items], np.zeros(_DEEPEST + 2, np.int64)
-    limits = (least, bound.limit, min(longest or _DEEPEST, _DEEPEST), sparse)
+    groups = transactions.items.groups[items]
 
-    def explore(job: int) -> tuple[Indices, Counts]:
-        counts = (before := charged.copy()).copy()  # What earlier jobs used only stops a hopeless one sooner.
-        return _explore(held, np.arange(job, leading, _JOBS), groups, *limits, counts), counts - before
+    def attempt(length: int) -> list[Indices] | None:
+        """The sets up to this length, unless they have too many candidates."""
+        parts, used = [], 0
 
-    parts = []
-    with progress("Counting", _JOBS) as advance:
-        for part, counts in transactions.table.db.map(explore, range(_JOBS)):
-            parts.append(part)
-            charged += counts
-            advance(1)
-    passed = np.cumsum(charged) > bound.limit
-    bound.reached = bool(passed.any())
-    lengths, lasts, supports = (np.concatenate([part[:, field] for part in parts]) for field in range(3))
-    parts.clear()
+        def explore(job: int) -> tuple[Indices, int]:
+            return _explore(held, np.arange(job, leading, _JOBS), groups, least, length, sparse, bound.limit - used)
+
+        with progress("Counting", _JOBS) as advance:
+            for part, candidates in transactions.table.db.map(explore, range(_JOBS)):
+                parts.append(part)
+                if (used := used + candidates) > bound.limit:
+                    return None
+                advance(1)
+        return parts
+
+    fits, too_long = 1, min(longest or _DEEPEST, _DEEPEST)
+    parts = attempt(too_long)
+    bound.reached = parts is None
+    while bound.reached and too_long - fits > 1:  # Find the level at which the level-wise search would stop.
+        middle = min(2 * fits, (fits + too_long) // 2)
+        if (shorter := attempt(middle)) is None:
+            too_long = middle
+        else:
+            fits, parts = middle, shorter
+    return _levels(np.concatenate(parts), items) if parts else iter(())
+
+
+def _levels(found: Indices, items: Indices) -> Iterator[Level]:
+    lengths = found[:, 0].astype(np.uint8)
     parents = np.flatnonzero(lengths == 1)
-    sets = items[lasts[parents], None]
-    for length in range(2, min(int(lengths.max(initial=0)) + 1, int((~passed).sum()))):
+    sets = items[found[parents, 1], None]
+    for length in range(2, int(lengths.max()) + 1):
         nodes = np.flatnonzero(lengths == length)
-        sets = np.column_stack([sets.take(np.searchsorted(parents, nodes) - 1, axis=0), items[lasts[nodes]]])
+        sets = np.column_stack([sets.take(np.searchsorted(parents, nodes) - 1, axis=0), items[found[nodes, 1]]])
         parents = nodes
-        yield Level(sets, supports[nodes].astype(np.int64))
+        yield Level(sets, found[nodes, 2].astype(np.int64))
 
 
 @kernel
@@ -101,37 +115,27 @@ def _index(lengths: Indices, items: Indices, places: Indices, supports: Counts) 
 
 @kernel
 def _explore(
-    held: Occurrences,
-    roots: Counts,
-    groups: Indices,
-    least: int,
-    limit: int,
-    longest: int,
-    sparse: bool,
-    charged: Counts,
-) -> Indices:
-    """The (length, last item, support) of each set, parents first. `charged` counts the candidates of each length."""
-    found, count = np.empty((1024, 3), np.int32), 0
+    held: Occurrences, roots: Counts, groups: Indices, least: int, longest: int, sparse: bool, limit: int
+) -> tuple[Indices, int]:
+    """The (length, last item, support) of each set, parents first, and the candidates. It gives up past `limit`."""
+    found, count, candidates = np.empty((1024, 3), np.int32), 0, 0
     together, slots = np.zeros(len(groups), np.int32), np.zeros(len(groups), np.int32)
     # A stack of siblings for each length: those at `cursor` to `stop` are still to be extended.
     cursor, stop = np.zeros(_DEEPEST + 2, np.int64), np.zeros(_DEEPEST + 2, np.int64)
     for root in roots:
         rows = held.following[held.starts[root] : held.starts[root + 1]]
-        size = _count_partners(held.entries, rows, together, slots, root, least)
-        for other in range(root + 1, len(groups)):
-            charged[2] += together[other] >= least if sparse else groups[other] != groups[root]
-        siblings, words = np.empty((2 * size + 1, 2), np.int32), (len(rows) + 63) // 64
-        for other in range(root + 1, len(groups)):
-            siblings[slots[other], 0], siblings[slots[other], 1], together[other] = other, together[other], 0
-        bits = np.zeros((len(siblings), words), np.uint64)
-        if longest > 2 and size > 1:
-            _mark_rows(held.entries, rows, slots, bits)
+        siblings = _partners(held.entries, rows, together, root, least)
+        size = len(siblings)
+        candidates += size
+        for other in range(root + 1, 0 if sparse else len(groups)):
+            candidates += together[other] < least and groups[other] != groups[root]
+        bits = _tidlists(held.entries, rows[: len(rows) if longest > 2 and size > 1 else 0], siblings, slots)
         found = _with_room(found, count + 1)
         found[count, 0], found[count, 1], found[count, 2] = 1, root, len(rows)
         count, length, cursor[2], stop[2] = count + 1, 2, 0, size
-        while length > 1:
+        while length > 1 and candidates <= limit:
             own, top = cursor[length], stop[length]
-            if own == top or length > longest:
+            if own == top:
                 length -= 1
                 continue
             cursor[length] += 1
@@ -146,60 +150,55 @@ def _explore(
             free = top
             for other in range(own + 1, top):
                 if groups[siblings[other, 0]] != groups[siblings[own, 0]]:
-                    charged[length + 1] += 1
-                    support = _intersect(bits[own], bits[other], bits[free])
+                    candidates += 1
+                    support = 0
+                    for word in range(bits.shape[1]):
+                        shared = bits[own, word] & bits[other, word]
+                        bits[free, word] = shared
+                        support += popcount(shared)
                     siblings[free, 0], siblings[free, 1] = siblings[other, 0], support
                     free += support >= least
             length += 1
             cursor[length], stop[length] = top, free
-            longest = _within(charged, length, limit, longest)
-        longest = _within(charged, 2, limit, longest)
-    return found[:count].copy()
+        if candidates > limit:
+            break
+    return found[:count].copy(), candidates
 
 
 @kernel
-def _count_partners(entries: Indices, rows: Counts, together: Indices, slots: Indices, root: int, least: int) -> int:
-    """Number the frequent partners from 0, and give how many they are. The rest share the slot after theirs."""
+def _partners(entries: Indices, rows: Counts, together: Indices, root: int, least: int) -> Indices:
+    """The later items that enough of these rows hold, each with that number."""
+    together[root:] = 0
     for entry in rows:
         while entries[entry] >= 0:
             together[np.uint32(entries[entry])] += 1
             entry += 1
-    size = 0
-    for other in range(root + 1, len(slots)):
-        slots[other] = size
-        size += together[other] >= least
-    for other in range(root + 1, len(slots)):
-        slots[other] = slots[other] if together[other] >= least else size
-    return size
+    later, size = together[root + 1 :], 0
+    for other in range(len(later)):
+        size += later[other] >= least
+    partners, size, other = np.empty((size, 2), np.int32), 0, root
+    while size < len(partners):
+        other += 1
+        if together[np.uint32(other)] >= least:
+            partners[size, 0], partners[size, 1] = other, together[other]
+            size += 1
+    return partners
 
 
 @kernel
-def _mark_rows(entries: Indices, rows: Counts, slots: Indices, bits: NDArray[np.uint64]) -> None:
+def _tidlists(entries: Indices, rows: Counts, partners: Indices, slots: Indices) -> NDArray[np.uint64]:
+    """Other items all have slot 0, whose list is thrown away. That is quicker than asking which they are."""
+    bits = np.zeros((len(partners) + 1, (len(rows) + 63) // 64), np.uint64)
+    for partner in range(len(partners)):
+        slots[partners[partner, 0]] = partner + 1
     for row in range(len(rows)):
         entry, word, bit = rows[row], row >> 6, np.uint64(1) << np.uint64(row & 63)
         while entries[entry] >= 0:
             bits[np.uint32(slots[np.uint32(entries[entry])]), word] |= bit
             entry += 1
-
-
-@kernel
-def _intersect(first: NDArray[np.uint64], second: NDArray[np.uint64], both: NDArray[np.uint64]) -> int:
-    support = 0
-    for word in range(len(both)):
-        both[word] = shared = first[word] & second[word]
-        support += popcount(shared)
-    return support
-
-
-@kernel
-def _within(charged: Counts, length: int, limit: int, longest: int) -> int:
-    """The longest sets still worth seeking, now that those of this length have more candidates."""
-    total = 0
-    for shorter in range(2, length + 1):
-        total += charged[shorter]
-        if total > limit:
-            return min(longest, shorter - 1)
-    return longest
+    for partner in range(len(partners)):
+        slots[partners[partner, 0]] = 0
+    return bits[1:]
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,7 +47,7 @@ class Links(NamedTuple):
 class Lattice:
     items: Indices
     """The items that occur. Here they go by their places in this array."""
-    table: NDArray[np.signedinteger[Any]]
+    table: Indices
     """Each node's items, padded, in the narrowest type that holds them."""
     links: Links
     supports: Counts
@@ -108,9 +108,9 @@ class Lattice:
         return self.links.subsets[offset + nodes.start * length : offset + nodes.stop * length].reshape(-1, length)
 
     def sets(self, nodes: Indices) -> Indices:
-        """Padded rows of places among `items`."""
+        """Padded rows of places among `items`, in the narrow type of `table`."""
         width = int(np.searchsorted(self.links.starts, nodes.max(initial=0), side="right")) - 1
-        sets = np.empty((len(nodes), width), np.int32, order="F")  # They are stored a column at a time.
+        sets = np.empty((len(nodes), width), self.table.dtype, order="F")  # They are stored a column at a time.
         for start in range(0, len(nodes), BLOCK):
             sets[start : start + BLOCK] = self.table.take(nodes[start : start + BLOCK], axis=0)[:, :width]
         return sets

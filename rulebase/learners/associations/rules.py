@@ -14,7 +14,8 @@ from rulebase.learners.associations.options import MiningOptions
 from rulebase.model.measures import Evidence, measure
 from rulebase.model.rule_array import Indices
 
-_RULES_A_CALL = 2**20
+_RULES_A_CALL = 2**17
+_STEPS_A_CALL = 2**25
 
 
 class Splits(NamedTuple):
@@ -39,7 +40,7 @@ def split_sets(
     numerator, denominator = confidence.as_integer_ratio()
     exact: Any = np.int64 if denominator < 2**24 else object
     needed = (-(-lattice.supports.astype(exact) * numerator // denominator)).astype(np.int64)
-    allowed = concludable[lattice.items]
+    allowed, rules = concludable[lattice.items], np.empty((3, _RULES_A_CALL), np.int32)
     parts, room, longest = [np.zeros((3, 0), np.int32)], options.rule_bound, lattice.longest
     for length in range(max(2, shortest), longest + 1):
         nodes = np.flatnonzero(lattice.found[lattice.nodes(length)]) + lattice.nodes(length).start
@@ -48,11 +49,12 @@ def split_sets(
         least = length - min(length, options.max_length or length)
         level = []
         while len(nodes) and room >= 0:
-            rules = np.empty((3, min(len(nodes) << length, _RULES_A_CALL) + (1 << length)), np.int32)
+            if rules.shape[1] < 2 << length:
+                rules = np.empty((3, 2 << length), np.int32)
             done, kept, tried = split(
                 nodes, length, lattice.links, lattice.supports, needed, allowed, least, most, rules
             )
-            level.append(rules[:, :kept])
+            level.append(rules[:, :kept].copy())
             nodes, room = nodes[done:], room - tried
         if room < 0:
             longest = length - 1
@@ -155,7 +157,7 @@ def _mark_improving(rules: Splits, start: int, links: Links, supports: Counts, k
     in_whole, places = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64)
     steps = 0
     for index in range(start, len(keep)):
-        if steps > 50 * _RULES_A_CALL:
+        if steps > _STEPS_A_CALL:
             return index
         whole = wholes[0] = rules.whole[index]
         body = bodies[0] = rules.body[index]
