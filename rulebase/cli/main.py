@@ -1,6 +1,7 @@
 """The `rulebase` command."""
 
 import gc
+import io
 import os
 import sys
 
@@ -11,6 +12,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from rulebase.cli.verbs import run
 
+    sys.stdin = sys.stdin or io.StringIO()  # a closed one reads as empty
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

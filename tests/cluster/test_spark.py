@@ -72,7 +72,7 @@ def executors():
         ("learn", {"algorithm": "mmscba", "method": "scoring", "max_length": 3}),
         ("learn", {"algorithm": "cba", "max_length": 3}),
         ("mine", {"algorithm": "apriori", "min_support": "20%"}),
-        ("mine", {"algorithm": "armica", "bins": 2, "discretise": "frequency"}),
+        ("mine", {"algorithm": "armica", "imperialists": 1}),
     ],
 )
 def test_the_rules_are_exactly_the_local_ones(kb, dataset, verb, options):
@@ -86,10 +86,8 @@ def test_the_rules_are_exactly_the_local_ones(kb, dataset, verb, options):
 
 def test_sparse_baskets_from_a_data_frame(kb, spark):
     rng = random.Random(0)
-    baskets = [
-        [f"i{item}" for item in {*rng.sample(range(200), 3), *[first := rng.randrange(99), first + 100]}]
-        for _ in range(2000)
-    ]
+    picks = [rng.sample(range(99), 1) + rng.sample(range(200), 3) for _ in range(2000)]
+    baskets = [[f"i{item}" for item in {*items, items[0] + 100}] for items in picks]
     frame = spark.createDataFrame([(basket,) for basket in baskets], "items array<string>").repartition(3)
     options = {"algorithm": "apriori", "min_count": 15, "min_confidence": 0.3}
     local = kb.mine([{"items": basket} for basket in baskets], **options)
