@@ -102,9 +102,8 @@ def ecarg_table(figures: list[list[float]]) -> str:
     rows = {**dict(zip(ECARG, figures, strict=True)), "mean": list(map(fmean, zip(*figures, strict=True)))}
     cells = "{:.2f} / {:.3g}|{:.1f} / {:.1f}|{:.1f}"
     header = [f"{name}: {side}" for name in ("ECARG", "ECARG2") for side in ("paper", "ours", "cut per fold")]
-    return markdown(
-        ["Table", *header], [[name, *f"{cells}|{cells}".format(*row).split("|")] for name, row in rows.items()]
-    )
+    lines = [[name, *f"{cells}|{cells}".format(*row).split("|")] for name, row in rows.items()]
+    return markdown(["Table", *header], lines)
 
 
 def mmscba_row(db: Database, data: Path, name: str) -> list[str]:

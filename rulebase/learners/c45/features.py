@@ -86,7 +86,8 @@ class Data:
     def gain_factors(self, costs: Mapping[str, float], inputs: Sequence[Column]) -> Floats:
         by_column = {column.name: 1.0 for column in inputs}
         by_column |= {find_column(inputs, name).name: cost for name, cost in costs.items()}
-        return min(by_column.values(), default=1) / np.array([by_column[each.column.name] for each in self.features])
+        lowest = min(by_column.values(), default=1.0)
+        return np.array([lowest / by_column[feature.column.name] for feature in self.features])
 
 
 def read_cells(table: Table, expressions: Sequence[str]) -> list[NDArray[Any]]:

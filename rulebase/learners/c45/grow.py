@@ -15,6 +15,7 @@ from rulebase.learners.c45.nodes import (
     heaviest,
     undivided,
     weigh,
+    wide,
     with_room,
 )
 from rulebase.learners.c45.splits import SLACK, Search, best_test
@@ -40,7 +41,7 @@ def grow(coded: Coded, search: Search, values: Floats, value_starts: NDArray[np.
         if visited > limit[0]:
             return nodes[:0]
         totals = weigh(coded, rows, weights)
-        label, weight = heaviest(totals, np.int64(0))
+        label, weight = heaviest(totals, wide(0))
         node = nodes[index]
         node["label"] = node["empty_label"] = label
         node["weight"], node["errors"] = weight, weight - totals[label]

@@ -1,5 +1,6 @@
 """A tree as an array of nodes, and how a node's test divides its rows."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,9 @@ NODE = np.dtype(
 Nodes = NDArray[Any]
 Limit = NDArray[np.int64]
 """One number: the most rows that a kernel may visit. Another thread lowers it to stop the kernel."""
+
+wide: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+"""Widens an argument, so that numba compiles the callee for one integer type and not for each."""
 
 
 class Division(NamedTuple):

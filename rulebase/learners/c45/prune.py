@@ -16,6 +16,7 @@ from rulebase.learners.c45.nodes import (
     heaviest,
     undivided,
     weigh,
+    wide,
     with_room,
 )
 
@@ -40,11 +41,11 @@ def prune(coded: Coded, grown: Nodes, confidence: Confidence, limit: Limit) -> t
             rows, weights = branch_rows(division, place)
             visited += len(rows)
             totals[index] = weigh(coded, rows, weights)
-            node["label"], node["weight"] = heaviest(totals[index], np.int64(node["label"]))
+            node["label"], node["weight"] = heaviest(totals[index], wide(node["label"]))
             node["errors"] = _as_leaf(totals[index], confidence)
             if not node["children"]:
                 continue
-            own = divide(coded, np.int64(node["feature"]), np.int64(node["threshold"]), rows, weights)
+            own = divide(coded, wide(node["feature"]), wide(node["threshold"]), rows, weights)
             if len(own.branches) > node["children"]:
                 nodes = with_room(nodes, used + len(own.branches))
                 _add_leaves(nodes, index, own.branches, used)
@@ -55,7 +56,7 @@ def prune(coded: Coded, grown: Nodes, confidence: Confidence, limit: Limit) -> t
             for place in range(len(own.branches)):
                 pending.append((nodes[index]["first"] + place, own, place, True))
             continue
-        as_leaf, as_tree, largest = node["errors"], 0.0, np.int64(node["first"])
+        as_leaf, as_tree, largest = node["errors"], 0.0, wide(node["first"])
         for child in range(node["first"], node["first"] + node["children"]):
             as_tree += nodes[child]["errors"]
             if nodes[child]["weight"] >= nodes[largest]["weight"] - EQUAL:
@@ -89,7 +90,7 @@ def _incomplete_rows(coded: Coded) -> NDArray[np.bool_]:
 
 @kernel
 def _as_leaf(totals: Floats, confidence: Confidence) -> float:
-    label, weight = heaviest(totals, np.int64(0))
+    label, weight = heaviest(totals, wide(0))
     errors = weight - totals[label]
     return float(errors + extra_errors(weight, errors, confidence))
 
@@ -153,8 +154,8 @@ def _as_branch(
             estimate += _as_leaf(reached, confidence)
             continue
         node = nodes[index]
-        own = divide(coded, np.int64(node["feature"]), np.int64(node["threshold"]), rows, weights)
-        child, last = np.int64(node["first"]), node["first"] + node["children"] - 1
+        own = divide(coded, wide(node["feature"]), wide(node["threshold"]), rows, weights)
+        child, last = wide(node["first"]), node["first"] + node["children"] - 1
         for place, branch in enumerate(own.branches):
             while child < last and nodes[child]["branch"] < branch:
                 child += 1

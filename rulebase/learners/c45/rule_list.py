@@ -94,7 +94,7 @@ def _without_harmful(rules: Sequence[Candidate], default: int, rows: RowSets) ->
     kept = np.arange(len(rules))
     while len(harmful := np.flatnonzero(_advantages(matches, kept, labels, default, rows.word_labels) < 0)):
         kept = np.delete(kept, harmful[0])
-    return [rules[index] for index in kept]
+    return [rules[index] for index in kept.tolist()]
 
 
 @kernel

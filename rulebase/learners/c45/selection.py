@@ -75,7 +75,7 @@ def select(rules: Sequence[Candidate], rows: RowSets, test_bits: Floats) -> list
     exhaustive = count <= MAX_EXHAUSTIVE
     for start in range(2**count if exhaustive else 2):
         wanted = (start >> np.arange(count)) % 2 == 1 if exhaustive else np.full(count, bool(start))
-        for rule in np.flatnonzero(wanted != subset.chosen):
+        for rule in np.flatnonzero(wanted != subset.chosen).tolist():
             _toggle(problem, subset, rule)
         length, finished = _descend(problem, subset, 0)
         while not (exhaustive or finished):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,8 +66,8 @@ class RulePool:
         parts = [Found(np.zeros((0, width), np.int32), np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for level in levels:
             confident = level.correct / level.matched >= as_float(region.low, rows)
-            paths, *rest = (np.asarray(array)[confident] for array in level)
-            parts.append(Found(np.pad(paths, ((0, 0), (0, width - paths.shape[1])), constant_values=NONE), *rest))
+            paths = np.pad(level.paths[confident], ((0, 0), (0, width - level.paths.shape[1])), constant_values=NONE)
+            parts.append(Found(paths, level.correct[confident], level.matched[confident], level.ceiling[confident]))
         paths, correct, matched, ceiling = map(np.concatenate, zip(*parts, strict=True))
         itemsets, confidence = _itemsets(tree.ranked, paths), correct / matched
         labels = tree.ranked[paths[:, 0]] - np.int32(tree.records.data.first_class)
@@ -75,7 +75,7 @@ class RulePool:
         padding = (itemsets == NONE).sum(axis=1, dtype=narrow)
         order = np.lexsort([*itemsets.astype(narrow).T[::-1], labels.astype(narrow), padding, -correct, -confidence])
         notes = (bound.note(f"rules of up to {counted(len(levels), 'item')}"),) if bound.reached else ()
-        arrays = (array[order] for array in (paths, labels, correct, matched, confidence, ceiling))
+        arrays: list[Any] = [array[order] for array in (paths, labels, correct, matched, confidence, ceiling)]
         return cls(tree, region, len(levels) if bound.reached else max_length, notes, *arrays)
 
     def classifier(self, least: int, confidence: Decimal) -> Classifier:

@@ -10,7 +10,7 @@ import numpy as np
 from rulebase.counting.levels import Bound
 from rulebase.counting.thresholds import rows_for
 from rulebase.errors import counted
-from rulebase.feedback import progress
+from rulebase.feedback import notice, progress
 from rulebase.learners.tfpc import Options
 from rulebase.learners.tfpc.classifier import Classifier, HeldOut, Region, RulePool
 from rulebase.learners.tfpc.climb import Position, Step, climb, lowest_support
@@ -89,7 +89,7 @@ def learn(training: Training, options: Options) -> Model:
         (share, confidence), length = tuned.position, tuned.classifier.pool.length
         details["climb"] = [_step_json(Step("start", options.start(), tuned.scores[options.start()]))]
         details["climb"] += map(_step_json, tuned.path)
-        notes.append(
+        notice(
             f"Tuned to a support of {_percent(share)} and a confidence of {_percent(confidence)}, "
             f"the best of {counted(len(tuned.scores), 'position')} tried on half the rows."
         )

@@ -141,7 +141,7 @@ def count_supports(ends: Ends, sets: Indices) -> Counts:
     """A set reuses the words that are left of the items that it shares, from the left, with the set before."""
     length, word_count = sets.shape[1], len(ends.shifts)
     words, bits = np.empty((length, word_count), np.uint32), np.empty((length, word_count), np.uint64)
-    shifts, left = np.empty(word_count, np.uint64), np.full(length, word_count)
+    shifts, left = np.empty(word_count, np.int64), np.full(length, word_count)
     for word in range(word_count):
         words[0, word], bits[0, word] = word, ~np.uint64(0)
     supports, last = np.zeros(len(sets), np.int64), length - 1
@@ -161,6 +161,6 @@ def count_supports(ends: Ends, sets: Indices) -> Counts:
                 shifts[place] = ends.shifts[words[last, place]]
         item, total = np.uint32(sets[index, last]), 0
         for place in range(left[last]):
-            total += popcount(bits[last, place] & ends.bitmaps[item, words[last, place]]) << np.int64(shifts[place])
+            total += popcount(bits[last, place] & ends.bitmaps[item, words[last, place]]) << shifts[place]
         supports[index] = total
     return supports
