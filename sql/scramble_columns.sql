@@ -4,7 +4,7 @@ WITH sample AS (
     SELECT *, row_number() OVER (ORDER BY hash({row}), {row}) - 1 AS " place"
     FROM (FROM {relation} ORDER BY hash({row}), {row} LIMIT {rows})
 )
-SELECT own." place", " scrambled", {cells}
+SELECT own.* REPLACE ({cells}), " scrambled"
 FROM sample AS own
 JOIN sample AS other ON other." place" = (own." place" + 1) % {rows}
 CROSS JOIN range({columns} + 1) AS trials(" scrambled")

@@ -9,7 +9,8 @@ from playwright.sync_api import sync_playwright
 from rulebase.model.columns import Kind, spell
 from rulebase.model.html import visible
 
-CHROMIUM = os.environ.get("RULEBASE_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+_PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")  # The first loads a page in half the time.
+CHROMIUM = os.environ.get("RULEBASE_CHROMIUM") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
 
 _QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),

@@ -23,7 +23,7 @@ if __name__ == "__main__":
         kb = rulebase.open(Path(folder) / "penguins.rulebase")
         model = kb.learn(PENGUINS, target="species", missing="NA")
         kb.report(output=(report := Path(folder) / "penguins.html"))
-        page = browser.new_page(viewport={"width": 1280, "height": 900}, device_scale_factor=1.25)
+        page = browser.new_page(viewport={"width": 1280, "height": 900})
         page.goto(report.as_uri())
         for column in model.inputs:
             field = page.get_by_label(column.name, exact=True)

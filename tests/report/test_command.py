@@ -17,7 +17,7 @@ def words(page):
 def kb(tmp_path):
     data = tmp_path / "sizes.csv"
     data.write_text("x,y,size\n" + "".join(f"{n},{n % 7},{'big' if n > 19 else 'small'}\n" for n in range(40)))
-    succeed("learn", path := tmp_path / "kb.rulebase", data, "--algorithm", "ecarg2")
+    succeed("learn", path := tmp_path / "kb.rulebase", data, "--algorithm", "ecarg2", "--threads", 1)
     return path
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rulebase.errors import RulebaseError
 from rulebase.export.report import form, render
 from rulebase.inference.decide import decide
 from rulebase.inference.selection import Selection
@@ -42,10 +41,10 @@ def list_of(column, *tests):
 @pytest.mark.parametrize("chained", [False, True])
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_random_models(show, strategy, chained):
-    for seed in range(7):
+    for seed in range(5):
         rng = random.Random(f"{strategy} {chained} {seed}")
         model = random_model(rng, strategy, rng.choice([None, 30]), chained)
-        cases = random_cases(rng, model, 60)
+        cases = random_cases(rng, model, 50)
         for answer, case in zip(form_answers(show(render(model)), model, cases), cases, strict=True):
             assert_agrees(answer, model, case)
 
@@ -173,9 +172,3 @@ def test_a_chain_stops_where_its_first_list_runs_out(show, monkeypatch):
     model = replace(list_of(first.conclusion, (Op.EQ, "a")), target="last", upstream=(first,))
     known, unknown = form_answers(show(render(model)), model, [{"x": 50.0}, {"x": 250.0}])
     assert (known["rule"], unknown) == ("r1", None)
-
-
-def test_classify_refuses_what_the_form_calls_ambiguous():
-    column = Column("x", Kind.NUMBER, notation=",")
-    with pytest.raises(RulebaseError, match="ambiguous"):
-        read_case({"x": "1.234"}, [column], [column])

@@ -13,7 +13,8 @@ from rulebase.export.report.plots import Axis
 from rulebase.model.columns import Column, Kind
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.html import visible
-from rulebase.model.model import Model, Record
+from rulebase.model.model import FEW_RULES, Model, Record
+from rulebase.model.rule_array import RuleArray
 from rulebase.model.rules import Rule, default_rule
 from tests.commands import PENGUINS
 from tests.tables import FIXTURES, table_of
@@ -23,8 +24,6 @@ MARKUP = [
     '"><img src=x onerror=alert(2)>',
     "<!-- {{ 7*7 }} &amp;",
     "</title></option></select>'\\",
-    "__proto__",
-    "a\u202eb\u2028c\r\n\0d",
     "東京  $x$",
 ]
 
@@ -91,7 +90,7 @@ def test_sorting_and_filtering(show, penguins):
     assert [float(bar[:-1]) / 100 for bar in bars] == pytest.approx(shares, abs=1e-4)
 
 
-@pytest.mark.parametrize("text", MARKUP)
+@pytest.mark.parametrize("text", [" ".join(MARKUP), "__proto__", "a\u202eb\u2028c\r\n\0d"])
 def test_text_stays_text(show, db, text):
     def page_of(word):
         column = Column(f"in {word}", Kind.TEXT, (word, "z"))
@@ -215,3 +214,12 @@ def test_an_axis_spans_its_points_within_0_and_1(shares):
     axis = Axis.around(shares)
     assert all(-1e-6 <= axis.place(share) <= 1 + 1e-6 for share in shares)
     assert 2 <= len(axis.ticks) <= 7 and axis.ticks[0] >= 0 and axis.ticks[-1] <= 1 + 1e-9
+
+
+def test_many_rules_need_only_the_columns_that_enabled_rules_test(db):
+    rules = [Rule(n, (Condition("x", Op.EQ, float(n)),), "a") for n in range(1, FEW_RULES + 1)]
+    rules.append(Rule(FEW_RULES + 1, (Condition("spare", Op.KNOWN),), "a", enabled=False))
+    columns = (Column("x", Kind.NUMBER), Column("spare", Kind.NUMBER))
+    model = Model("class", ("a", "b"), columns, RuleArray.of(rules), default_rule("b"))
+    table = table_of(db, {"x": [1.0, -1.0], "spare": [0.0, 0.0]})
+    assert importance(model, table).columns == [("x", FEW_RULES, 1.0)]

@@ -69,16 +69,14 @@ def _mentions(model: Model) -> dict[str, int]:
 
 def _changed_answers(model: Model, table: Table, names: list[str], sample: int) -> list[float]:
     """All the trials go through the model together, so that a large one is indexed once."""
-    trials = {name: trial for trial, name in enumerate(names, 1)}
     cells = ", ".join(
-        f'if(" scrambled" = {trials.get(column.name, -1)}, other.{cell}, own.{cell}) AS {cell}'
-        for column in model.inputs
-        for cell in [identifier(column.name)]
+        f'if(" scrambled" = {trial}, other.{cell}, own.{cell}) AS {cell}'
+        for trial, cell in enumerate(map(identifier, names), 1)
     )
     select = statement(
         "scramble_columns", row=ROW, relation=table.relation, rows=sample, columns=len(names), cells=cells
     )
-    answers = answer(table.db, model, table.db.create("scrambled", select))
+    answers = answer(table.db, model, f"({select})")
     rows = table.db.rows(f'SELECT {answers.prediction} FROM {answers.relation} ORDER BY " scrambled", " place"')
     usual, *scrambled = np.array(rows, object).reshape(-1, sample)
     return [float((each != usual).mean()) for each in scrambled]
