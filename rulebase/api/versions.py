@@ -148,7 +148,8 @@ def _test_rows(file: RulebaseFile, old: Model, new: Model, source: Any, options:
 
 def _with_itemsets(models: Models, version: Version) -> tuple[Model, "Itemsets | None"]:
     """Itemsets point into the stored pool of conditions, so the rules must be saved with that very pool."""
-    from rulebase.store.rule_arrays import load_pool, load_rule_array
+    from rulebase.store.rule_arrays import load_rule_array
+    from rulebase.store.rules import load_pool
 
     model = models.load(version)
     if model.strategy is not Strategy.ASSOCIATION:

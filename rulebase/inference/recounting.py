@@ -1,69 +1,86 @@
 """Evidence and probabilities for rules that a person wrote."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import Any
 
-import numpy as np
-
-from rulebase.database import identifier
 from rulebase.inference.alignment import aligned
 from rulebase.inference.calibration import calibrated
-from rulebase.inference.evidence import count_matches
+from rulebase.inference.row_masks import blocks
+from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model, Strategy
-from rulebase.model.rule_array import RuleArray
-from rulebase.model.rules import Rule
+from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.table import Table
+
+Decided = defaultdict[int, Counter[str]]
+"""Rule id -> class -> the rows that the rule decides."""
 
 
 def readable(table: Table, model: Model) -> Table:
     """As every rule reads it, the disabled too. A column that the table lacks is an error."""
-    rules = [Rule(rule.id, rule.conditions + rule.consequent) for rule in model.rules]
-    return aligned(table, replace(model, rules=rules).inputs)
+    conditions = tuple({each: None for rule in model.rules for each in rule.conditions + rule.consequent})
+    return aligned(table, replace(model, rules=(Rule(1, conditions),)).inputs)
 
 
-def recounted(model: Model, table: Table, has_classes: bool) -> Model:
+def recounted(model: Model, table: Table, has_classes: bool) -> tuple[Model, Decided]:
     """Each rule is counted on all the rows that it matches, wherever it stands and even if it is disabled."""
-    rules, class_counts = list(model.rules), {}
-    counts: dict[str, Any]
-    if model.strategy is Strategy.ASSOCIATION:
-        sides = [(rule.conditions, rule.conditions + rule.consequent, rule.consequent) for rule in rules]
-        matched, _ = _count(model, [Rule(1, side) for three in sides for side in three], table, False)
-        counts = {"matched": matched[::3], "correct": matched[1::3], "concluded": matched[2::3]}
-    else:
-        matched, correct = _count(model, rules, table, has_classes)
-        counts = {"matched": matched, "correct": correct if has_classes else [None] * len(rules)}
-    if has_classes:
-        found = dict(table.db.rows(f"SELECT {identifier(model.target)}, count(*) FROM {table.relation} GROUP BY 1"))
-        class_counts = {label: found.get(label, 0) for label in (*model.record.class_counts, *model.classes)}
-        class_counts = {label: rows for label, rows in class_counts.items() if label in model.classes}
+    rules, is_association = list(model.rules), model.strategy is Strategy.ASSOCIATION
+    labels = dict.fromkeys((*model.classes, *table.column(model.target).values) if has_classes else ())
+    matched, correct, concluded = ([0] * len(rules) for _ in range(3))
+    class_rows: Counter[str] = Counter()
+    decided: Decided = defaultdict(Counter)
+    for block in blocks(table, model):
+        of_class = {label: block.holding(Condition(model.target, Op.EQ, label)) for label in labels}
+        class_rows.update({label: rows.bit_count() for label, rows in of_class.items()})
+        for place, rule in enumerate(rules):
+            left = block.matching(rule.conditions)
+            right = block.matching(rule.consequent) if is_association else of_class.get(rule.label or "", 0)
+            matched[place] += left.bit_count()
+            correct[place] += (left & right).bit_count()
+            concluded[place] += right.bit_count() if is_association else 0
+        for rule, mask in block.deciding(rules, model.default) if has_classes and not model.weighted else ():
+            decided[rule.id].update({label: (mask & rows).bit_count() for label, rows in of_class.items()})
+    judged = has_classes or is_association
     rules = [
-        rule._replace(**dict(zip(counts, row, strict=True))) for rule, *row in zip(rules, *counts.values(), strict=True)
+        rule._replace(matched=rows, correct=right if judged else None, concluded=holding if is_association else None)
+        for rule, rows, right, holding in zip(rules, matched, correct, concluded, strict=True)
     ]
-    default = model.default and model.default._replace(matched=None, correct=None)
+    order = (*model.record.class_counts, *model.classes) if has_classes else ()
+    class_counts = {label: class_rows[label] for label in order if label in model.classes}
     record = model.record._replace(rows=table.size, class_counts=class_counts)
-    return replace(model, rules=tuple(rules), default=default, record=record)
+    default = model.default and model.default._replace(matched=None, correct=None)
+    return replace(model, rules=tuple(rules), default=default, record=record), decided
 
 
-def _count(model: Model, rules: list[Rule], table: Table, has_classes: bool) -> tuple[list[int], list[int]]:
-    if not rules:
-        return [], []
-    array = replace(RuleArray.of(rules), enabled=np.ones(len(rules), np.bool_))
-    matched, correct = count_matches(replace(model, rules=array, classes=model.classes if has_classes else ()), table)
-    return matched.tolist(), correct.tolist()
-
-
-def with_probabilities(model: Model, table: Table, refit: bool) -> Model:
+def with_probabilities(model: Model, table: Table, decided: Decided, refit: bool) -> Model:
     """Estimate the probabilities that are absent, or with `refit` all of them. Every row has a class."""
-    unlisted = () if model.weighted else (v for v in table.column(model.target).values if v not in model.classes)
-    fitted = calibrated(replace(model, classes=(*model.classes, *unlisted)), table)
+    default = model.default
 
-    def merged(own: Rule, estimate: Rule) -> Rule:
+    def settled(own: Rule, estimate: Rule) -> Rule:
         if own.probability is not None and not refit:
-            return estimate._replace(probability=own.probability, others=own.others)
-        return estimate._replace(others=tuple(pair for pair in estimate.others if pair[0] in model.classes))
+            return own
+        others = tuple(pair for pair in estimate.others if pair[0] in model.classes)
+        return own._replace(probability=estimate.probability, others=others)
 
-    default = model.default and fitted.default and merged(model.default, fitted.default)
-    if not model.weighted:
-        return replace(model, rules=tuple(map(merged, model.rules, fitted.rules)), default=default)
-    scoring = fitted.scoring if refit or model.scoring.scale is None else model.scoring
-    return replace(model, scoring=scoring, default=default)
+    if model.weighted:
+        if not refit and model.scoring.scale is not None and (default is None or default.probability is not None):
+            return model
+        fitted = calibrated(model, table)
+        scoring = fitted.scoring if refit or model.scoring.scale is None else model.scoring
+        return replace(model, scoring=scoring, default=default and fitted.default and settled(default, fitted.default))
+    class_count = len({*model.classes, *table.column(model.target).values})
+
+    def estimated(rule: Rule) -> Rule:
+        if rule.id in decided:
+            return rule.with_shares(decided[rule.id], class_count)
+        if rule.id == DEFAULT_ID:
+            return rule.with_shares(model.record.class_counts, class_count)
+        # A rule that decides no row falls back on the rows that it matches.
+        rows = {rule.label or "": rule.correct or 0, "": (rule.matched or 0) - (rule.correct or 0)}
+        return rule.with_shares(rows, class_count)._replace(others=())
+
+    rules = tuple(settled(rule, estimated(rule)) for rule in model.rules)
+    if default:
+        left_over = decided.get(DEFAULT_ID, Counter())
+        default = settled(default, estimated(default))
+        default = default._replace(matched=left_over.total(), correct=left_over[default.label or ""])
+    return replace(model, rules=rules, default=default)

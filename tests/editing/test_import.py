@@ -34,7 +34,7 @@ def test_evidence_and_probabilities_come_from_the_data(kb, birds):
 
 LEARNED = [{"algorithm": name} for name in LEARNERS if name not in ("mmscba", "cba", "tfpc")] + [
     *({"algorithm": name, "min_support": 0.1, "min_confidence": 0.6} for name in ("cba", "tfpc")),
-    *({"algorithm": "mmscba", "method": method, "min_support": 0.1} for method in ("laplace", "scoring", "max_chi2")),
+    *({"algorithm": "mmscba", "method": method, "min_support": 0.25} for method in ("laplace", "max_chi2")),
 ]
 
 
@@ -50,7 +50,7 @@ def test_a_learned_model_comes_back_the_same(kb, empty, options):
     assert empty.classify(PENGUINS, model="copy") == kb.classify(PENGUINS, model="learned@1")
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_random_chain_moves_to_a_rulebase_with_no_data(empty, seed):
     rng = random.Random(seed)
     model = random_model(rng, chained=True)

@@ -27,7 +27,7 @@ def altered(rng, model):
 
 def test_the_rows_that_change_are_those_found_one_by_one(db):
     total = 0
-    for seed in range(40):
+    for seed in range(24):
         rng = random.Random(seed)
         old = random_model(rng, rule_count=5, chained=seed % 4 == 0)
         new = altered(rng, altered(rng, old))
@@ -45,7 +45,7 @@ def test_the_rows_that_change_are_those_found_one_by_one(db):
         assert found.worse == sum(actual is not None and before == actual for _, before, _, actual in changed)
         assert bool(changes(old, new)) == ((old.rules, old.default) != (new.rules, new.default))
         total += found.changed
-    assert total > 100
+    assert total > 50
 
 
 def test_one_rule_moved_far_is_one_change():

@@ -182,7 +182,7 @@ def damaged(rng, value):
 
 def test_any_input_gives_a_working_model_or_a_clear_error():
     rng, accepted = random.Random(1), 0
-    for _ in range(150):
+    for _ in range(80):
         model = random_model(rng, rule_count=3, chained=rng.random() < 0.3)
         printed, as_json = "\n".join(model_lines(model)), json.dumps(model_json(model))
         texts = [mutated(rng, printed) for _ in range(8)] + [

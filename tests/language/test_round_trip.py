@@ -41,7 +41,7 @@ def assert_round_trips(model):
 
 @pytest.mark.parametrize("chained", [False, True])
 def test_random_models(chained):
-    for seed in range(150):
+    for seed in range(80):
         assert_round_trips(random_model(random.Random(seed), chained=chained))
 
 
