@@ -59,7 +59,7 @@ def _worth(stakes: int, centre: float, ridge: float) -> float:
 
 
 @kernel
-def holds(condition: Array, code: int) -> bool:
+def holds(condition: Array, code: Any) -> bool:
     if condition[TEST] == AT_MOST:
         return bool(0 < code <= condition[CODES])
     if condition[TEST] == ABOVE:
@@ -211,7 +211,7 @@ def grow(grid: Grid, stakes: Array, seed: int, ridge: float, unit: float, penalt
         if _best_condition(grid, sums, total, seed, centre, unit, 0.0, rule[line]) <= 0:
             break
         codes, accepts = grid.by_feature[rule[line, FEATURE]], np.empty(256, np.uint8)
-        for code in range(grid.starts[rule[line, FEATURE] + 1] - grid.starts[rule[line, FEATURE]]):
+        for code in range(256):
             accepts[code] = holds(rule[line], code)
         kept = 0
         for place in range(count):

@@ -33,7 +33,7 @@ def decided(training: Training, rules: Sequence[Rule]) -> tuple[Array, Array]:
     branches = " ".join(f"WHEN {conjunction_sql(rule.conditions)} THEN {place}" for place, rule in enumerate(rules))
     first = f"CASE {branches} ELSE {len(rules)} END" if rules else "0"
     places, labels, *sums = training.table.db.arrays(
-        f"SELECT {first} AS first, {training.label_sql} AS label, count(*), fsum({identifier(WEIGHT.name)}) "
+        f"SELECT {first} AS first, {training.label_sql} AS label, count(*), sum({identifier(WEIGHT.name)}) "
         f"FROM {training.table.relation} GROUP BY 1, 2"
     )
     rows, weights = np.zeros((2, len(rules) + 1, len(training.classes)))

@@ -8,11 +8,10 @@ from fractions import Fraction
 import numpy as np
 
 from rulebase.learners.search.conjunctions import ABOVE, AT_MOST, ONE_OF, OTHER_THAN, Array
+from rulebase.learners.search.cuts import choose_cuts
 from rulebase.model.columns import Column, Kind, Value
 from rulebase.model.conditions import Condition, Op
 
-EVEN_CUTS, CLASS_CUTS = 24, 24
-"""An ordered column is cut at this many quantiles, and at this many places where the classes change."""
 _VALUES_PER_FEATURE, _FEATURES_PER_COLUMN = 254, 8
 
 
@@ -31,37 +30,36 @@ class Feature:
         return len(self.values) + len(self.gaps) + 2
 
 
-def features_of(column: Column, cells: Array, labels: Array, weights: Array) -> Iterator[Feature]:
+def features_of(columns: Sequence[Column], cells: Sequence[Array], labels: Array, weights: Array) -> list[Feature]:
     """None for a column that is the same in every row, and several for text with many values."""
-    if column.kind.ordered:
-        values, places = np.unique(cells, return_inverse=True)
-        if len(values) > 1:
-            yield _ordered(column, values, places, labels, weights)
-    elif cells.min() != cells.max():
-        rows = np.bincount(cells + 1, weights)[1:]
-        common = sorted(np.flatnonzero(rows).tolist(), key=lambda value: (-rows[value], column.values[value]))
-        for start in range(0, len(common), _VALUES_PER_FEATURE)[:_FEATURES_PER_COLUMN]:
-            named = common[start : start + _VALUES_PER_FEATURE]
-            codes = np.full(len(rows) + 1, len(named) + 1, np.uint8)
-            codes[[-1, *named]] = np.arange(len(named) + 1)
-            yield Feature(column, codes[cells], tuple(column.values[value] for value in named))
+    ranked = {place: _ranked(cells[place]) for place, column in enumerate(columns) if column.kind.ordered}
+    cuts = dict(zip(ranked, choose_cuts([ranks for _, ranks in ranked.values()], labels, weights), strict=True))
+    features: list[Feature] = []
+    for place, column in enumerate(columns):
+        if place in ranked:
+            values, ranks = ranked[place]
+            codes = np.searchsorted([0, *cuts[place]], np.arange(len(values) + 1)).astype(np.uint8)
+            gaps = np.column_stack([values[cuts[place] - 1], values[cuts[place]]]).tolist()
+            features.append(Feature(column, codes[ranks], gaps=gaps))
+        else:
+            features += _text_features(column, cells[place], weights)
+    return [feature for feature in features if feature.codes.min() != feature.codes.max()]
 
 
-def _ordered(column: Column, values: Array, places: Array, labels: Array, weights: Array) -> Feature:
-    known = len(values) - int(np.isnan(values[-1]))
-    cuts = np.arange(1, known)
-    if len(cuts) > EVEN_CUTS + CLASS_CUTS:
-        classes = min(int(labels.max()) + 1, 32)
-        counts = np.bincount(places * classes + labels % classes, weights, len(values) * classes)
-        below = np.vstack([np.zeros(classes), counts.reshape(-1, classes)[:known].cumsum(axis=0)])
-        rows = below.sum(axis=1)
-        even = np.searchsorted(rows, np.linspace(0, rows[-1], EVEN_CUTS + 2)[1:-1])
-        from rulebase.learners.search.cuts import class_cuts
+def _ranked(cells: Array) -> tuple[Array, Array]:
+    """The different values, and each cell's rank among them from 1, or 0 if it is missing."""
+    values, places = np.unique(cells, return_inverse=True)
+    return values[~np.isnan(values)], np.where(np.isnan(cells), 0, places + 1)
 
-        cuts = np.union1d(even.clip(1, known - 1), class_cuts(below, CLASS_CUTS))
-    codes = np.zeros(len(values), np.uint8)
-    codes[:known] = 1 + np.searchsorted(cuts, np.arange(known), side="right")
-    return Feature(column, codes[places], gaps=np.column_stack([values[cuts - 1], values[cuts]]).tolist())
+
+def _text_features(column: Column, cells: Array, weights: Array) -> Iterator[Feature]:
+    rows = np.bincount(cells + 1, weights)[1:]
+    common = sorted(np.flatnonzero(rows).tolist(), key=lambda value: (-rows[value], column.values[value]))
+    for start in range(0, len(common), _VALUES_PER_FEATURE)[:_FEATURES_PER_COLUMN]:
+        named = common[start : start + _VALUES_PER_FEATURE]
+        codes = np.full(len(rows) + 1, len(named) + 1, np.uint8)
+        codes[[-1, *named]] = np.arange(len(named) + 1)
+        yield Feature(column, codes[cells], tuple(column.values[value] for value in named))
 
 
 def conditions_of(rule: Array, features: Sequence[Feature]) -> tuple[Condition, ...]:

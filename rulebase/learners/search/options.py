@@ -30,12 +30,11 @@ def _lines(value: Any) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Controls:
+class Bounds:
+    """All but the size penalty, which `tradeoff` varies."""
+
     max_rules: int | None = option(None, whole(0), "The most rules in the model, the default apart.", metavar="N")
     max_length: int | None = option(None, whole(1), "The most conditions on a rule's left side.", metavar="N")
-    size_penalty: float = option(
-        1.0, number(0, 1e6), "Multiplies the price of a condition: above 1 for a smaller model.", metavar="TIMES"
-    )
     class_weight: str | Mapping[str, float] | None = option(
         None,
         _class_weights,
@@ -49,4 +48,11 @@ class Controls:
     row_weight: str | None = option(None, str, "A column that says how much each row counts.", metavar="COL")
     expert_rules: tuple[str, ...] = option(
         (), _lines, "A file of rules that must stay. The learner fills in around them.", metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class Controls(Bounds):
+    size_penalty: float = option(
+        1.0, number(0.01, 1000), "Multiplies the price of a condition: above 1 for a smaller model.", metavar="TIMES"
     )

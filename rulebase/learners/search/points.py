@@ -1,6 +1,9 @@
-"""Local search for a scorecard: the least softmax loss, plus a penalty for its size."""
+"""A scorecard under construction. Its merit is the log-likelihood of the softmax of its scores."""
 
+import copy
 import math
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -9,147 +12,211 @@ from rulebase.learners.search.conjunctions import (
     COUNT,
     STAKE_TOTAL,
     Array,
-    Grid,
     empty_rule,
     grow,
     matching_rows,
     polish,
     stake,
 )
+from rulebase.learners.search.sizing import Prices
+from rulebase.learners.search.task import Task
 
-P = dict(
-    alpha=0.01, s0=5.0, floor=0.7, rounds=4, tries=8, per=0.7, loose=0.6, ridge=0.3, refits=2, seed=0, step=0.25, hs=1.0
-)
+PRICES = Prices(each=0.3, growth=0.005, chance=1.2, noise=1.0, trial=0.6)
+"""In nats."""
+
+POINT = 0.2
+"""The score, in nats, that one point stands for."""
+
+RIDGE = 0.01
+"""Keeps the score of a rule that is never wrong finite."""
+REFITS = 2
+_SCALE_ROWS = 10_000
+
+
+@dataclass
+class Entry:
+    rule: Array
+    label: int
+    rows: Array
+    score: float = 0.0
+    fixed: bool = False
+
+    @classmethod
+    def of_expert(cls, label: int, matches: Array, points: float | None) -> "Entry":
+        return cls(
+            empty_rule(0), label, np.flatnonzero(matches).astype(np.uint32), (points or 0) * POINT, points is not None
+        )
+
+    @property
+    def points(self) -> float:
+        return float(round(self.score / POINT))
 
 
 class Card:
-    def __init__(self, grid, shares, max_length):
-        self.grid, self.shares = grid, shares
-        self.weights = shares.sum(axis=0)
-        self.factor = STAKE_TOTAL / float(self.weights.sum())
-        self.odds = np.ones(shares.shape)
+    """`bases` are entries that match every row, one for each class. `experts` stay, whatever they are worth."""
+
+    def __init__(self, task: Task, experts: list[Entry]) -> None:
+        self.grid, self.shares, self.blank = task.grid, task.shares, empty_rule(task.max_length)
+        self.weights = task.shares.sum(axis=0)
+        self.unit = STAKE_TOTAL / float(self.weights.sum(dtype=float))
+        self.odds = np.ones(task.shares.shape)
+        """The exponential of each class's score in each row."""
         self.sums = self.odds.sum(axis=0)
-        self.stakes = np.empty(shares.shape[1], np.int64)
-        self.everyone = np.arange(shares.shape[1], dtype=np.uint32)
-        self.base = np.zeros(len(shares))
-        self.entries = []
-        self.blank = empty_rule(max_length)
-        self.refit(3)
+        everyone = np.arange(len(self.weights), dtype=np.uint32)
+        self.bases = [Entry(self.blank, label, everyone) for label in range(len(task.shares))]
+        self.experts = experts
+        self.entries: list[Entry] = []
+        for entry in experts:
+            self._shift(entry, entry.score)
+        self._refit(8)
 
-    @property
-    def size(self):
-        return sum(int(e[0][:, COUNT].sum()) for e in self.entries)
+    def __len__(self) -> int:
+        return len(self.entries)
 
-    def fit(self, rows, label, points, ridge, steps=1):
-        return _fit_points(rows, self.shares[label], self.weights, self.odds[label], self.sums, points, ridge, steps)
+    def size(self) -> int:
+        return sum(int(entry.rule[:, COUNT].sum()) for entry in self.entries)
 
-    def shift(self, rows, label, by):
-        _shift(rows, self.odds[label], self.sums, by)
+    def merit(self) -> float:
+        return float((self.shares * np.log(self.odds / self.sums)).sum())
 
-    def refit(self, times):
-        for _ in range(times):
-            for label in range(len(self.base)):
-                self.base[label] = self.fit(self.everyone, label, self.base[label], 0.01)
-            for e in self.entries:
-                e[3] = self.fit(e[2], e[1], e[3], P["ridge"])
-            self.sums = self.odds.sum(axis=0)
+    def predictions(self) -> Array:
+        return np.asarray(self.odds.argmax(axis=0))
 
-    def offer(self, rule, label, penalty, seed):
-        _set_stakes(
-            self.shares[label],
-            self.weights,
-            self.odds[label],
-            self.sums,
-            self.factor,
-            self.everyone[:0],
-            0.0,
-            self.stakes,
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.odds, other.sums = self.odds.copy(), self.sums.copy()
+        other.bases, other.experts, other.entries = (
+            [replace(entry) for entry in entries] for entries in (self.bases, self.experts, self.entries)
         )
-        ridge = P["ridge"] * self.factor
-        grow(self.grid, self.stakes, seed, ridge, ridge, penalty * self.factor, rule)
-        if polish(self.grid, self.stakes, ridge, penalty * self.factor, rule) > 0:
-            rows = matching_rows(self.grid.by_feature, rule)
-            self.entries.append([rule, label, rows, self.fit(rows, label, 0.0, P["ridge"], 3)])
-            self.base[label] = self.fit(self.everyone, label, self.base[label], 0.01)
+        return other
 
-    def sweep(self, penalty):
-        kept = []
-        for rule, label, rows, points in self.entries:
-            # The quadratic model is taken where the rule is in place.
-            _set_stakes(
-                self.shares[label], self.weights, self.odds[label], self.sums, self.factor, rows, points, self.stakes
+    def remove(self, place: int) -> Entry:
+        entry = self.entries.pop(place)
+        self._shift(entry, -entry.score)
+        self._fit(self.bases[entry.label])
+        return entry
+
+    def propose(self, draws: Array, penalty: float) -> None:
+        lacking = np.maximum(self.shares - self.odds * (self.weights / self.sums), 0).cumsum()
+        for cell in np.searchsorted(lacking, draws * lacking[-1]).tolist():
+            label, seed = divmod(cell, len(self.weights))
+            rule, stakes = self.blank.copy(), self._stakes(label)
+            grow(self.grid, stakes, seed, self.unit, self.unit, penalty * self.unit, rule)
+            if polish(self.grid, stakes, self.unit, penalty * self.unit, rule) > 0:
+                self._offer(rule, label, 0.0, penalty)
+
+    def sweep(self, penalty: float) -> list[float]:
+        self._refit(REFITS)
+        worths = []
+        for _ in range(len(self)):
+            entry = self.remove(0)
+            rule = entry.rule.copy()
+            polish(self.grid, self._stakes(entry.label), self.unit, penalty * self.unit, rule)
+            worths.append(self._offer(rule, entry.label, entry.score, penalty))
+        self._refit(REFITS)
+        return [worth for worth in worths if worth > 0]
+
+    def finish(self, real: Array) -> None:
+        """Round the scores in turn, letting those still free make up for it. Rules need `real` rows behind them."""
+        for place, entry in reversed(list(enumerate(self.entries))):
+            if not real[entry.label, entry.rows].any():
+                self.remove(place)
+        self._refit(4)
+        for entries, least in ((self.experts, 1), (self.entries, 0), (self.bases, -math.inf)):
+            for entry in (each for each in entries if not each.fixed):
+                self._fit(entry)
+                score = max(least, entry.points) * POINT
+                self._shift(entry, score - entry.score)
+                entry.score, entry.fixed = score, True
+        self.entries = [entry for entry in self.entries if entry.points]
+
+    def scale(self, real: Array) -> float:
+        """The nats in a point that make the `real` rows likeliest, up to what the teacher's sharpened rows allow."""
+        rows = np.flatnonzero(real.any(axis=0))[:_SCALE_ROWS]
+        scores, real = np.log(self.odds[:, rows] / self.sums[rows]), real[:, rows]
+
+        def likelihood(share: float) -> float:
+            return float((real * (share * scores - np.log(np.exp(share * scores).sum(axis=0)))).sum())
+
+        return round(POINT * max((twentieths / 20 for twentieths in range(20, 5, -1)), key=likelihood), 4)
+
+    def _stakes(self, label: int) -> Array:
+        return _stakes(self.shares[label], self.weights, self.odds[label], self.sums, self.unit)
+
+    def _offer(self, rule: Array, label: int, score: float, penalty: float) -> float:
+        """Add a rule if the exact gain repays its size, and say by how much it does."""
+        entry = Entry(rule, label, matching_rows(self.grid.by_feature, rule), score)
+        rows = entry.rows
+        self._shift(entry, score)
+        self._fit(entry, 3)
+        worth = _gain(rows, self.shares[label], self.weights, self.odds[label], self.sums, entry.score)
+        worth -= penalty * int(rule[:, COUNT].sum())
+        twins = (e for e in self.entries if e.label == label and len(e.rows) == len(rows))
+        if twin := next((each for each in twins if np.array_equal(each.rows, rows)), None):
+            twin.score, worth = twin.score + entry.score, 0.0
+        elif entry.score > 0 and worth > 0:
+            self.entries.append(entry)
+        else:
+            self._shift(entry, -entry.score)
+            worth = 0.0
+        self._fit(self.bases[label])
+        return worth
+
+    def _refit(self, times: int) -> None:
+        for entry in [*self.bases, *self.experts, *self.entries] * times:
+            self._fit(entry)
+
+    def _fit(self, entry: Entry, steps: int = 1) -> None:
+        for _ in range(0 if entry.fixed else steps):
+            label = entry.label
+            step = _newton_step(
+                entry.rows, self.shares[label], self.weights, self.odds[label], self.sums, entry.score, RIDGE
             )
-            worth = polish(self.grid, self.stakes, P["ridge"] * self.factor, penalty * self.factor, rule)
-            self.shift(rows, label, -points)
-            if worth > 0:
-                rows = matching_rows(self.grid.by_feature, rule)
-                self.shift(rows, label, points)
-                kept.append([rule, label, rows, self.fit(rows, label, points, P["ridge"], 2)])
-            else:
-                self.base[label] = self.fit(self.everyone, label, self.base[label], 0.01)
-        self.entries = kept
+            self._shift(entry, step)
+            entry.score += step
 
-
-def search(grid, shares, total, max_length, max_rules=None, scale=1.0):
-    card = Card(grid, shares, max_length)
-    random = np.random.default_rng(P["seed"])
-
-    def penalty():
-        return P["alpha"] * total / (card.size + P["s0"]) + P["floor"]
-
-    rounds = 0
-    for _ in range(40):
-        before = len(card.entries)
-        for _ in range(0, int(P["tries"] + P["per"] * before), 8):
-            lack = np.maximum(shares - card.odds * (card.weights / card.sums), 0).cumsum()
-            price = penalty() * P["loose"]
-            for cell in np.searchsorted(lack, random.random(8) * lack[-1]).tolist():
-                label, seed = divmod(cell, shares.shape[1])
-                card.offer(card.blank.copy(), label, price, seed)
-        card.refit(P["refits"])
-        card.sweep(penalty())
-        card.refit(P["refits"])
-        rounds += len(card.entries) <= 1.2 * before + 1
-        if rounds == P["rounds"]:
-            break
-    card.entries = card.entries[:max_rules]
-    card.refit(5)
-    entries = [(rule, label, round(points / P["step"])) for rule, label, _, points in card.entries]
-    return [e for e in entries if e[2] > 0], np.round((card.base - card.base.min()) / P["step"]), P["step"]
+    def _shift(self, entry: Entry, score: float) -> None:
+        _multiply(entry.rows, self.odds, entry.label, self.sums, math.exp(score))
 
 
 @kernel
-def _set_stakes(shares, weights, odds, sums, factor, rows, points, stakes):
+def _stakes(shares: Array, weights: Array, odds: Array, sums: Array, unit: float) -> Array:
+    """The slope and curvature of each row's likelihood in one class's score."""
+    stakes = np.empty(len(sums), np.int64)
     for row in range(len(stakes)):
-        chance = odds[row] / sums[row]
-        stakes[row] = stake(
-            factor * (shares[row] - weights[row] * chance), factor * weights[row] * chance * (1 - chance)
-        )
-    less = math.exp(-points)
-    for row in rows:
-        chance = odds[row] * less / (sums[row] + odds[row] * (less - 1))
-        stakes[row] = stake(
-            factor * (shares[row] - weights[row] * chance), factor * weights[row] * chance * (1 - chance)
-        )
+        chance = min(1.0, odds[row] / sums[row])
+        expected = weights[row] * chance
+        stakes[row] = stake(unit * (shares[row] - expected), unit * expected * (1 - chance))
+    return stakes
 
 
 @kernel
-def _shift(rows, odds, sums, points):
-    times = math.exp(points)
+def _multiply(rows: Array, odds: Array, label: int, sums: Array, times: float) -> None:
     for row in rows:
-        sums[row] = max(sums[row] + odds[row] * (times - 1), odds[row] * times)
-        odds[row] *= times
+        before = sums[row]
+        sums[row] += odds[label, row] * (times - 1)
+        odds[label, row] *= times
+        if sums[row] < 0.3 * before:  # or rounding errors would come to outweigh what is left
+            sums[row] = 0
+            for each in range(len(odds)):
+                sums[row] += odds[each, row]
 
 
 @kernel
-def _fit_points(rows, shares, weights, odds, sums, points, ridge, steps):
-    for _ in range(steps):
-        slope, curve = -ridge * points, ridge
-        for row in rows:
-            chance = odds[row] / sums[row]
-            slope += shares[row] - weights[row] * chance
-            curve += weights[row] * chance * (1 - chance)
-        step = max(-1.5, min(1.5, slope / curve))
-        _shift(rows, odds, sums, step)
-        points += step
-    return points
+def _newton_step(rows: Array, shares: Array, weights: Array, odds: Array, sums: Array, score: float, ridge) -> float:
+    slope, curvature = -ridge * score, ridge
+    for row in rows:
+        chance = min(1.0, odds[row] / sums[row])
+        slope += shares[row] - weights[row] * chance
+        curvature += weights[row] * chance * (1 - chance)
+    return max(-1.5, min(1.5, slope / curvature))
+
+
+@kernel
+def _gain(rows: Array, shares: Array, weights: Array, odds: Array, sums: Array, score: float) -> float:
+    """How much likelihood a rule that is in place brings."""
+    gain, without = -RIDGE * score * score / 2, math.exp(-score)
+    for row in rows:
+        chance = min(1.0, odds[row] / sums[row])
+        gain += shares[row] * score + weights[row] * math.log(1 - chance + without * chance)
+    return gain

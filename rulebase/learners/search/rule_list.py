@@ -1,6 +1,7 @@
-"""Local search for a first-match list: the most reward, less a penalty for its size."""
+"""A first-match list under construction. Its merit is the reward that its answers earn."""
 
-import math
+import copy
+from typing import Self
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from rulebase.learners.search.conjunctions import (
     FEATURE,
     STAKE_TOTAL,
     Array,
-    Grid,
     empty_rule,
     grow,
     holds,
@@ -18,126 +18,112 @@ from rulebase.learners.search.conjunctions import (
     polish,
     stake,
 )
+from rulebase.learners.search.sizing import Prices
+from rulebase.learners.search.task import Task
 
-P = dict(
-    alpha=0.008, z=0.7, s1=5.0, conflict=1.0,
-    s0=5.0,
-    floor=0.15,
-    noise=0.0,
-    rounds=6,
-    tries=8,
-    per=1.0,
-    loose=0.5,
-    top=0.3,
-    starts=2,
-    neutral=0.0,
-    ruin=0.0,
-    seed=0,
-)
+PRICES = Prices(each=0.15, growth=0.002, chance=1.0, noise=2.4, trial=0.5)
+"""In rows answered rightly."""
+TOP = 3
 
 
 class RuleList:
-    def __init__(self, grid: Grid, rewards: Array, unit: float, default: int, max_length: int) -> None:
-        self.grid, self.rewards, self.unit = grid, rewards, unit
-        self.blank = empty_rule(max_length)
-        self.rules = self.blank[None].copy()
-        self.labels = np.array([default])
-        self.places = np.zeros(rewards.shape[1], np.int32)
-        self.earned = rewards[default].copy()
-        self.stakes = np.empty(rewards.shape[1], np.int64)
+    """`rules` and `labels` end with the default, which has no conditions."""
+
+    def __init__(self, task: Task, rewards: Array, default: int) -> None:
+        """`rewards` is (classes, rows): what each answer earns in each row."""
+        rewards = rewards - rewards.min(axis=0)
+        self.grid, self.blank = task.grid, empty_rule(task.max_length)
+        self.unit = STAKE_TOTAL / max(1.0, float(rewards.max(axis=0).sum(dtype=float)))
+        self.rewards = (rewards * self.unit).astype(np.int32)
+        self.ideal = self.rewards.max(axis=0)
+        self.rules, self.labels = self.blank[None].copy(), np.array([default])
+        self.places = np.zeros(len(self.ideal), np.int32)
+        """The rule that decides each row."""
+        self.earned = self.rewards[default].copy()
 
     def __len__(self) -> int:
         return len(self.labels) - 1
 
-    @property
     def size(self) -> int:
         return int(self.rules[:, :, COUNT].sum())
 
-    def remove(self, place):
-        rule, label = self.rules[place].copy(), int(self.labels[place])
+    def merit(self) -> float:
+        return int(self.earned.sum()) / self.unit
+
+    def predictions(self) -> Array:
+        return np.asarray(self.labels[self.places])
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.labels, other.places, other.earned = self.labels.copy(), self.places.copy(), self.earned.copy()
+        return other
+
+    def remove(self, place: int) -> tuple[Array, int]:
+        removed = self.rules[place].copy(), int(self.labels[place])
         self.rules = np.concatenate([self.rules[:place], self.rules[place + 1 :]])
         self.labels = np.concatenate([self.labels[:place], self.labels[place + 1 :]])
         _pass_on(self.grid.by_row, self.rules, self.labels, self.rewards, place, self.places, self.earned)
-        return rule, label
+        return removed
 
-    def insert(self, rule, label, place, rows):
-        self.rules = np.concatenate([self.rules[:place], rule[None], self.rules[place:]])
-        self.labels = np.concatenate([self.labels[:place], [label], self.labels[place:]])
-        _take_over(rows, self.rewards[label], place, self.places, self.earned)
+    def propose(self, draws: Array, penalty: float) -> None:
+        regrets = (self.ideal - self.earned).cumsum()
+        for turn, seed in enumerate(np.searchsorted(regrets, (draws * regrets[-1]).astype(np.int64) + 1).tolist()):
+            if seed < len(regrets) and self.earned[seed] < self.ideal[seed]:
+                # Most rules are tried just above the one that fails the row, and some at the top.
+                place = int(self.places[seed]) if turn >= TOP else 0
+                self._offer(self.blank.copy(), int(self.rewards[:, seed].argmax()), place, penalty, seed)
 
-    def offer(self, rule, label, place, penalty, seed=-1):
-        _set_stakes(self.rewards[label], self.earned, self.places, place, self.stakes)
-        if seed >= 0:
-            grow(self.grid, self.stakes, seed, 0.0, self.unit, penalty, rule)
-        if polish(self.grid, self.stakes, 0.0, penalty, rule) <= 0:
-            return False
-        rows = matching_rows(self.grid.by_feature, rule)
-        place = _best_place(rows, self.rewards[label], self.earned, self.places, len(self), place)
-        self.insert(rule, label, place, rows)
-        return True
-
-    def sweep(self, penalty, random):
-        place = len(self)
-        while (place := place - 1) >= 0:
-            self.offer(*self.remove(place), place, penalty)
-        rest = np.flatnonzero(self.places == len(self))
-        if len(rest):
-            self.labels[-1] = self.rewards[:, rest].sum(axis=1).argmax()
+    def sweep(self, penalty: float) -> list[float]:
+        worths = {}
+        for place in reversed(range(len(self))):
+            rule, label = self.remove(place)
+            worth = self._offer(rule, label, place, penalty)
+            worths[rule.tobytes()] = worth
+        if len(rest := np.flatnonzero(self.places == len(self))):
+            self.labels[-1] = self.rewards.take(rest, axis=1).sum(axis=1).argmax()
             self.earned[rest] = self.rewards[self.labels[-1], rest]
+        return [worths.get(rule.tobytes(), np.inf) for rule in self.rules[:-1]]
 
+    def drop_unfounded(self, rewards: Array) -> None:
+        """Delete each rule whose class is not the best for the real rows that it decides, given their `rewards`."""
+        place = 0
+        while place < len(self):
+            sums = rewards[:, self.places == place].sum(axis=1)
+            if sums.min() < sums[self.labels[place]] == sums.max():
+                place += 1
+            else:
+                self.remove(place)
+        while len(self) and self.labels[-2] == self.labels[-1]:
+            self.remove(len(self) - 1)
 
-def search(grid, rewards, total, max_length, max_rules=None, scale=1.0):
-    conflict = max(0.0, total - float(rewards.max(axis=0).sum()))
-    rewards = rewards - rewards.min(axis=0)
-    factor = STAKE_TOTAL / rewards.max(axis=0).sum()
-    rewards = (rewards * factor).astype(np.int32)
-    ideal, wanted = rewards.max(axis=0), rewards.argmax(axis=0)
-    best, most = None, -math.inf
-    random = np.random.default_rng(P["seed"])
-    a = P["alpha"] * total * factor
-    for default in np.argsort(-rewards.sum(axis=1), kind="stable")[: P["starts"]].tolist():
-        state = RuleList(grid, rewards, factor, default, max_length)
-
-        def price_of(size):
-            errors = (ideal - state.earned).sum() / factor + P["conflict"] * conflict
-            return a * math.log(size + P["s0"]) + factor * (size * (P["floor"] + P["noise"] * math.sqrt(errors)) + 2 * P["z"] * math.sqrt(errors * (size + P["s1"])))
-
-        def penalty():
-            return price_of(state.size + 1) - price_of(state.size)
-
-        rounds = 0
-        while rounds < P["rounds"]:
-            before = len(state)
-            tries = int(P["tries"] + P["per"] * len(state))
-            for _ in range(0, tries, 4):
-                regret = (ideal - state.earned).cumsum()
-                if regret[-1] == 0:
-                    break
-                price = penalty() * P["loose"]
-                for seed in np.searchsorted(regret, random.random(4) * regret[-1], side="right").tolist():
-                    if state.earned[seed] < ideal[seed]:
-                        place = 0 if random.random() < P["top"] else int(state.places[seed])
-                        state.offer(state.blank.copy(), int(wanted[seed]), place, price, seed)
-            state.sweep(penalty() * P["loose"], random)
-            state.sweep(penalty(), random)
-            while max_rules is not None and len(state) > max_rules:
-                state.remove(len(state) - 1)
-            rounds += len(state) <= 1.25 * before + 1
-            worth = state.earned.sum() - price_of(state.size)
-            if worth > most:
-                most, best = worth, (state.rules.copy(), state.labels.copy())
-    return best
+    def _offer(self, rule: Array, label: int, place: int, penalty: float, seed: int | None = None) -> float:
+        """Fit a rule for a place and, if it pays, insert it where it earns most."""
+        rewards = self.rewards[label]
+        stakes = _stakes(rewards, self.earned, self.places, place)
+        if seed is not None:
+            grow(self.grid, stakes, seed, 0.0, self.unit, penalty * self.unit, rule)
+        worth = polish(self.grid, stakes, 0.0, penalty * self.unit, rule)
+        if worth > 0:
+            rows = matching_rows(self.grid.by_feature, rule)
+            place = _take_over(rows, rewards, len(self), place, self.places, self.earned)
+            self.rules = np.concatenate([self.rules[:place], rule[None], self.rules[place:]])
+            self.labels = np.concatenate([self.labels[:place], [label], self.labels[place:]])
+        return worth
 
 
 @kernel
-def _set_stakes(rewards: Array, earned: Array, places: Array, place: int, stakes: Array) -> None:
+def _stakes(rewards: Array, earned: Array, places: Array, place: int) -> Array:
+    """What each row would gain if a rule at `place` matched it."""
+    stakes = np.empty(len(places), np.int64)
     for row in range(len(stakes)):
         gain = (rewards[row] - earned[row]) * (places[row] >= place)
         stakes[row] = stake(gain, abs(gain))
+    return stakes
 
 
 @kernel
-def _best_place(rows: Array, rewards: Array, earned: Array, places: Array, length: int, present: int) -> int:
+def _take_over(rows: Array, rewards: Array, length: int, tried: int, places: Array, earned: Array) -> int:
+    """Give a new rule its rows at the best place, which is returned. It stays where it was tried on a tie."""
     gains = np.zeros(length + 1, np.int64)
     for row in rows:
         gains[places[row]] += rewards[row] - earned[row]
@@ -146,27 +132,26 @@ def _best_place(rows: Array, rewards: Array, earned: Array, places: Array, lengt
         gains[place] += gains[place + 1]
         if gains[place] > gains[best]:
             best = place
-    return present if gains[present] == gains[best] else best
-
-
-@kernel
-def _take_over(rows: Array, rewards: Array, place: int, places: Array, earned: Array) -> None:
+    if gains[tried] == gains[best]:
+        best = tried
     for row in range(len(places)):
-        places[row] += places[row] >= place
+        places[row] += places[row] >= best
     for row in rows:
-        if places[row] > place:
-            places[row], earned[row] = place, rewards[row]
+        if places[row] > best:
+            places[row], earned[row] = best, rewards[row]
+    return best
 
 
 @kernel
 def _pass_on(
     by_row: Array, rules: Array, labels: Array, rewards: Array, gone: int, places: Array, earned: Array
 ) -> None:
+    """Hand the rows of a rule that has been taken out to the next that match them."""
     for row in range(len(places)):
         if places[row] == gone:
             place, line = gone, 0
             while line < rules.shape[1] and rules[place, line, COUNT]:
-                if holds(rules[place, line], by_row[row, rules[place, line, FEATURE]]):
+                if holds(rules[place, line], np.int64(by_row[row, rules[place, line, FEATURE]])):
                     line += 1
                 else:
                     place, line = place + 1, 0

@@ -51,34 +51,43 @@ def with_weights(training: Training, name: str | None) -> Training:
         )
     if mean is None:
         raise RulebaseError(f"--row-weight: '{column.name}' is zero in every row. Give some rows a weight above zero.")
-    weight = cell if whole else f"{cell} / {literal(float(f'{mean:.6g}'))}"
+    # Multiples of a power of two add up exactly, in any order.
+    weight = cell if whole else f"greatest(1, round({cell} / {literal(float(f'{mean:.6g}'))} * 2 ** 20)) / 2 ** 20"
     table = training.table.where(f"{cell} > 0").with_column(WEIGHT, weight)
     return Training(table, training.target, tuple(each for each in training.inputs if each.name != column.name))
 
 
-def sample(training: Training, columns: Sequence[Column]) -> Sample:
-    """The cells of `columns`, as `Training.arrays` gives them."""
+def class_weights(training: Training) -> Array:
+    """The weight of each class's rows."""
+    select = f"SELECT {identifier(training.target.name)}, sum({identifier(WEIGHT.name)}) FROM {training.table.relation}"
+    totals = dict(training.table.db.rows(f"{select} GROUP BY 1"))
+    return np.array([totals[label] for label in training.classes])
+
+
+def sample(training: Training, table: Table, columns: Sequence[Column]) -> Sample:
+    """The cells of `columns`, as `Training.arrays` gives them, from a table that adds some to the training rows."""
     wanted = min(MOST_ROWS, MOST_CELLS // (len(columns) + 4 * len(training.classes)))
     complete = training.size <= wanted
-    source = training if complete else _thinned(training, columns, wanted)
+    if not complete:
+        table = _thinned(training, table, columns, wanted)
+    source = training if table is training.table else Training(table, training.target, training.inputs)
     (*cells, weights), labels = source.arrays([*columns, WEIGHT])
     places = np.array([training.classes.index(label) for label in source.classes])
+    if not complete:
+        table.db.run(f"DROP TABLE {table.relation}")
     return Sample(cells, places[labels], weights, complete)
 
 
-def _thinned(training: Training, columns: Sequence[Column], wanted: int) -> Training:
-    """Each distinct row is kept with a chance in proportion to its weight. Rare classes are thinned less."""
-    table, weight, target = training.table, identifier(WEIGHT.name), identifier(training.target.name)
-    totals = dict(table.db.rows(f"SELECT {target}, fsum({weight}) FROM {table.relation} GROUP BY 1"))
-    roots = np.sqrt([float(f"{totals[label]:.6g}") for label in training.classes])
-    # Shares go by the root of a class's size. A kept row stands for at least this much weight.
+def _thinned(training: Training, table: Table, columns: Sequence[Column], wanted: int) -> Table:
+    """Classes share the sample by the roots of their sizes, so that rare ones are thinned less."""
+    roots = np.sqrt(class_weights(training))
     steps = np.ceil(roots * roots.sum() / wanted)
     select = statement(
         "sample_rows",
         rows=table.relation,
         row=ROW,
         cells=", ".join(identifier(column.name) for column in (*columns, training.target)),
-        weight=weight,
+        weight=identifier(WEIGHT.name),
         step=f"[{', '.join(map(literal, steps.tolist()))}][{training.label_sql} + 1]",
     )
-    return Training(Table(table.db, table.db.create("sample", select), table.columns), training.target, training.inputs)
+    return replace(table, relation=table.db.create("sample", select))

@@ -1,6 +1,11 @@
-"""The teacher."""
+"""The teacher: a forest that labels made-up rows, and whose held-out mistakes show how noisy the table is.
 
-from collections.abc import Sequence
+A short model fitted to the real rows alone follows their accidents. Fitted also to the forest's opinion of rows
+like them, it follows what the forest's trees agree on.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,67 +14,110 @@ from rulebase.learners.search.features import Feature
 from rulebase.learners.search.rows import Rows, distinct
 from rulebase.learners.search.trees import add_tree
 
-P = dict(made=4000, most=20000, swap=0.2, share=0.5, sharp=2.0, trees=64, work=800_000, tries=1.5, bag=0.8, own=0.0, ratio=1.0, seed=0, judges=128, mode=2, least=10000, cal=0, skill=0)
-LAST = {}
+Spread = Callable[[Callable[[int], Array], Iterable[int]], Iterator[Array]]
+"""`map`, or one that uses threads."""
+
+FEWEST_MADE, MOST_MADE = 4000, 20_000
+SWAPPED = 0.22
+"""A made-up row is a real one with about this share of its cells taken from other rows."""
+SHARPNESS = 2
+TREES, TREE_ROWS, BATCHES = 64, 800_000, 4
+"""There are fewer trees where they would see more rows than this in all."""
+LARGE = 20000
+NOISY = 1000
+_FEWEST_COUNTED = 500
+"""However its rows repeat, a table counts for this many rows if it has them."""
 
 
-def taught(real: Rows, features: Sequence[Feature], sources: Array) -> Rows:
-    count = real.codes.shape[1]
-    random = np.random.default_rng(P["seed"])
-    weights = real.shares.sum(axis=0)
-    made = int(max(P["made"], min(P["most"], P["ratio"] * count)))
-    cumulative = weights.cumsum(dtype=float)
-    total = cumulative[-1]
-    drawn = np.searchsorted(cumulative, (np.arange(made) + 0.5) * total / made)
-    donors = drawn[random.integers(made, size=(sources.max() + 1, made))]
-    donors = np.where(random.random(donors.shape) < P["swap"], donors, drawn)
-    codes = np.take_along_axis(real.codes, donors[sources], axis=1)
-    labels, places = np.nonzero(real.shares.T)[::-1]
-    both = Rows(np.hstack([real.codes.take(places, axis=1), codes]), real.shares)
-    votes = forest(both.grid(features), labels, places, real.shares[labels, places], len(real.shares), random)
-    entry_weights = real.shares[labels, places]
-    prior = real.shares.sum(axis=1) / total
-    votes += prior * 0.5
-    chances = np.ascontiguousarray(votes.T)
-    chances /= chances.sum(axis=0)
-    held = chances[:, : len(places)]
-    errors = float(entry_weights[held.argmax(axis=0) != labels].sum())
-    power = 1.0
-    if P["cal"]:
-        some = slice(0, 3000)
-        lifts = np.log(held[:, some] / prior[:, None])
-        def loss(power):
-            z = lifts * power + np.log(prior)[:, None]
-            return np.minimum(entry_weights[some], 3) @ (np.log(np.exp(z).sum(axis=0)) - z[labels[some], np.arange(z.shape[1])])
-        power = min([0, 0.2, 0.4, 0.6, 0.8, 1, 1.25, 1.5, 2, 2.5], key=loss)
-        chances = (chances / prior[:, None]) ** power * prior[:, None]
-        chances /= chances.sum(axis=0)
-    LAST.update(errors=errors, power=power)
-    held = chances[:, : len(places)].copy()
-    chances = chances[:, len(places):] ** P["sharp"]
-    share = P["share"] * min(1, made / count)
-    chances *= (total * share / made) / chances.sum(axis=0)
-    shares = real.shares.copy()
-    if P["own"]:
-        doubt = P["own"] * (max(0, 1 - power) if P["skill"] else 1) * np.minimum(weights, 1)
-        first = np.unique(places, return_index=True)[1]
-        shares = shares * (1 - doubt / weights) + held[:, first] * doubt
-    shares = np.hstack([shares * (1 - share), chances])
-    codes = np.hstack([real.codes, codes])
-    firsts, places = distinct(codes)
-    return Rows(codes.take(firsts, axis=1), np.array([np.bincount(places, each) for each in shares], np.float32))
+class Lesson(NamedTuple):
+    rows: Rows
+    """Real and made-up, weighing as much in all as the real ones did."""
+    real: Array
+    """The class weights of the real rows alone, for the same rows."""
+    mistakes: float
+    """The weight of the real rows that are misjudged by the trees that did not see them."""
 
 
-def forest(grid, labels, places, weights, classes, random):
-    votes = np.zeros((len(grid.by_row), classes), np.float32)
-    tries = round(P["tries"] * len(grid.nameable) ** 0.5 + 1)
-    dice = random.integers(0, 2**30, (2**13, 4))
-    count = places[-1] + 1
-    bag = P["bag"] if count < 20000 else 0.5
-    labels = labels.astype(np.uint16)
-    for tree in range(int(np.clip(P["work"] / (count * bag), 16, P["trees"]))):
-        inside = np.zeros(len(votes), bool)
-        inside[: len(places)] = (random.random(count) < bag)[places]
-        if inside.any():
-            add_tree(grid, labels, weights, np.flatnonzero(inside).astype(np.uint32), np.flatnonzero(~inside).astype(np.uint32), dice[random.integers(2**12) :], tries, 1 + count // P["least"], votes, P["judges"], P["mode"])
-    return votes
+def teach(real: Rows, features: Sequence[Feature], sources: Sequence[str], importance: Array, spread: Spread) -> Lesson:
+    """`sources` names the column behind each line of codes. `importance` weighs the classes."""
+    count, importance = real.codes.shape[1], importance[:, None].astype(np.float32)
+    originals, made = _made_up(real, sources, min(max(count, FEWEST_MADE), MOST_MADE))
+    places, labels = np.nonzero(real.shares.T)
+    votes = _votes(
+        Rows(np.hstack([real.codes.take(places, axis=1), made]), real.shares).grid(features),
+        places,
+        labels,
+        real.shares,
+        spread,
+    )
+    held_out, votes = votes[:, : len(places)], votes[:, len(places) :] * importance
+    codes = np.hstack([real.codes, made])
+    firsts, sets = distinct(codes)
+
+    # Where rows coincide easily, as made-up ones then do, repeats are fresh evidence. Elsewhere they are copies,
+    # or stand for rows that a sample left out, and a typical row should count once.
+    changed = sets[count:][sets[count:] != sets[originals]]
+    crowding = float(np.isin(changed, sets[:count]).mean()) if len(changed) else 1.0
+    weights = real.shares[labels, places]
+    unit = max(1.0, min(float(np.median(weights)) ** (1 - crowding), float(weights.sum()) / _FEWEST_COUNTED))
+    shares = real.shares * importance / np.float32(unit)
+    repeats = real.shares.take(places, axis=1)
+    repeats[labels, np.arange(len(places))] -= np.minimum(weights, unit)
+    alone, helped = (
+        float(shares[labels, places][(each * importance).argmax(axis=0) != labels].sum(dtype=float))
+        for each in (held_out, held_out + repeats)
+    )
+    mistakes, total = (1 - crowding) * alone + crowding * helped, float(shares.sum(dtype=float))
+
+    # Made-up rows get up to half the weight: less where real rows are plenty, or are almost free of noise.
+    share = 0.5 * min(1, LARGE / total) * (mistakes + 5) / (mistakes + 5 + 0.01 * total)
+    share *= min(1, NOISY / (mistakes + 1))
+    opinions = votes**SHARPNESS
+    opinions *= votes.sum(axis=0) / opinions.sum(axis=0) * (share * total / votes.sum(dtype=float))
+
+    def merged(lines: Array) -> Array:
+        return np.array([np.bincount(sets[: len(line)], line, len(firsts)) for line in lines], np.float32)
+
+    rows = Rows(codes.take(firsts, axis=1), merged(np.hstack([shares * (1 - share), opinions])))
+    return Lesson(rows, merged(shares), mistakes)
+
+
+def _made_up(real: Rows, sources: Sequence[str], count: int) -> tuple[Array, Array]:
+    """The real rows that they start from, and their codes."""
+    random = np.random.default_rng(0)
+    below = real.shares.sum(axis=0).cumsum(dtype=float)
+    originals = np.searchsorted(below, (np.arange(count) + 0.5) * (below[-1] / count))
+    codes = real.codes.take(originals, axis=1)
+    swaps = {source: random.integers(count, size=(2, int(count * SWAPPED))) for source in dict.fromkeys(sources)}
+    for line, source in zip(codes, sources, strict=True):
+        takers, givers = swaps[source]
+        line[takers] = line[givers]
+    return originals, codes
+
+
+def _votes(grid: Grid, places: Array, labels: Array, shares: Array, spread: Spread) -> Array:
+    """(classes, rows of the grid): the forest's probabilities, each from the trees that did not see the row.
+
+    The grid starts with a row for each class of each real row; `places` says which real row that is.
+    """
+    classes, count = shares.shape
+    weights, labels = shares[labels, places], labels.astype(np.uint32)
+    seen = 0.8 if count < MOST_MADE else 0.5
+    trees = int(np.clip(TREE_ROWS / (count * seen), TREES // 4, TREES))
+    tries = round(1.5 * len(grid.nameable) ** 0.5 + 1)
+
+    def batch(seed: int) -> Array:
+        random = np.random.default_rng([1, seed])
+        dice = random.integers(2**30, size=(2**12, 4))
+        votes, inside = np.zeros((len(grid.by_row), classes), np.float32), np.zeros(len(grid.by_row), bool)
+        for _ in range(trees // BATCHES if len(grid.nameable) else 0):
+            inside[: len(places)] = (random.random(count) < seen)[places]
+            rows, asked = np.flatnonzero(inside).astype(np.uint32), np.flatnonzero(~inside).astype(np.uint32)
+            if len(rows):
+                throws = dice[random.integers(len(dice) // 2) :]
+                add_tree(grid, labels, weights, rows, throws, tries, 1 + count // 10_000, asked, votes)
+        return votes
+
+    prior = shares.sum(axis=1) / shares.sum()
+    votes = np.ascontiguousarray(sum(spread(batch, range(BATCHES)), prior / 2).T)
+    return np.asarray(votes / votes.sum(axis=0))

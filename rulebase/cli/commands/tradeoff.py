@@ -1,0 +1,51 @@
+"""`tradeoff`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from rulebase.api import Rulebase
+from rulebase.api.evaluating import Folding
+from rulebase.cli.parameters import DataName, Format, Target, accepts
+from rulebase.cli.render import SHARES, show_rows
+from rulebase.cli.terminal import say
+from rulebase.errors import counted
+from rulebase.learners.search.options import Bounds
+
+
+@accepts(lambda: {" folds": Folding, " learning": Bounds})
+def tradeoff(
+    kb: Rulebase,
+    algorithm: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="compact (the default) or scorecard; repeat it for both.")
+    ] = None,
+    size_penalty: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TIMES", help="A penalty to try; repeat it. Default: 16, 8, 4, 2, 1 and 0.5."),
+    ] = None,
+    data: DataName = None,
+    target: Target = None,
+    ignore: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")] = None,
+    categorical: Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")] = None,
+    format: Format = "table",
+    **options: Any,
+) -> None:
+    """Show cross-validated accuracy against size, to help choose a model.
+
+    Each line learns again on every fold, at one size penalty. Nothing is saved.
+
+    rulebase tradeoff kb.rulebase --folds 5
+    """
+    options |= {"data": data, "target": target, "ignore": ignore or None, "categorical": categorical or None}
+    points = kb.tradeoff(algorithm=algorithm, size_penalty=size_penalty or None, **options)
+    rows = [point.to_json() for point in points]
+    if format != "table":
+        show_rows(rows, format)
+        return
+    first = points[0].evaluation
+    say(f"{counted(first.rows, 'row')}, by {first.method}. Rules and size are means over the folds.\n")
+    show_rows(rows, format, shares=SHARES | {"standard_error"})
+    say("\nSuggested is the smallest model within one standard error of the most accurate. Give `learn`:")
+    for point in points:
+        if point.suggested:
+            say(f"  --algorithm {point.evaluation.algorithm} --size-penalty {point.size_penalty:g}")
