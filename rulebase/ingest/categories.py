@@ -46,7 +46,7 @@ def with_values(column: Column, counts: Mapping[str, int], numeric_order: bool =
     spellings = dict(column.spellings)
     new = [text for text in cells if text not in column.missing and text not in spellings]
     values = dict.fromkeys(column.values)
-    if column.keep_case or column.identifier:
+    if column.keep_case or column.identifier or all(map(str.isdecimal, new)):
         values |= dict.fromkeys(new)
     else:
         shown_as = {_word_key(value): value for value in reversed(values)}

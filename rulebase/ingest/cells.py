@@ -100,7 +100,7 @@ def check_unit(column: Column, unit: str, text: str) -> None:
 def report_unseen(column: Column, values: Collection[str]) -> None:
     if values and (column.values or not column.identifier):
         what = "items" if column.kind is Kind.BASKET else f"values of '{column.name}'"
-        notice(f"Unseen {what}, which the training data did not have: {quoted(sorted(values), 5)}.")
+        notice(f"Unseen {what}, which the model does not know: {quoted(sorted(values), 5)}.")
 
 
 def shown(text: str) -> str:

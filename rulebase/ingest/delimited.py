@@ -45,10 +45,10 @@ def read_delimited(db: Database, file: File, options: ReadOptions, expected: Seq
         return split_records(file.label, islice(file.lines(), skip, None), delimiter, options.no_quotes, skip)
 
     head = list(islice(records(), max(len(lines), 2)))
-    frame = find_frame(file.label, head, options, expected)
+    frame = find_frame(file.label, head, options, expected, keep_empty=purpose is Purpose.ANSWER)
 
     def rows(report: bool = False) -> Iterator[Record]:
-        return frame.rows(islice(records(), frame.start, None), purpose is Purpose.ANSWER, report)
+        return frame.rows(islice(records(), frame.start, None), report)
 
     fields = text_fields(frame.names)
     raw = Raw(db, file.label, "", fields, locator(file.label, frame.names, rows), delimiter=delimiter)

@@ -29,8 +29,10 @@ class Frame(NamedTuple):
     first_cells: frozenset[str]
     """Values that the first column takes, which a footer would not."""
     unit: str
+    keep_empty: bool
+    """Whether a row that has its separators is a case even if its cells are empty."""
 
-    def rows(self, records: Iterator[Record], keep_empty: bool, report: bool = True) -> Iterator[Record]:
+    def rows(self, records: Iterator[Record], report: bool = True) -> Iterator[Record]:
         """The data among the records below the header, each as wide as the header."""
         waiting: deque[Record] = deque()
         width = len(self.names)
@@ -40,19 +42,19 @@ class Frame(NamedTuple):
                 line, row = record = waiting.popleft()
                 if len(row) == width and row[0].strip():
                     yield record
-                elif filled(row) or not any(filled(later) for _, later in waiting) or keep_empty:
-                    yield from self._fitted(line, row, keep_empty)
+                else:
+                    yield from self._fitted(line, row)
         last = list(waiting)
         end = self.footer_start([row for _, row in last])
         if report and (footer := [record for record in last[end:] if filled(record[1])]):
             _report_skipped(self.label, self.unit, footer, "below")
         for line, row in last[:end]:
-            yield from self._fitted(line, row, keep_empty)
+            yield from self._fitted(line, row)
 
-    def _fitted(self, line: int, row: list[str], keep_empty: bool) -> Iterator[Record]:
+    def _fitted(self, line: int, row: list[str]) -> Iterator[Record]:
         width = len(self.names)
         if not filled(row):
-            if keep_empty and (len(row) >= width or width == 1):
+            if self.keep_empty and (len(row) >= width or width == 1):
                 yield line, [*row, ""][:width]
         elif len(row) < width or filled(row[width:]):
             raise RulebaseError(
@@ -87,6 +89,8 @@ class Frame(NamedTuple):
         prose = ":" in first or first.count(" ") >= 2 or not first[0].isalnum()
         if len(row) < width:
             return (apart and len(rest) < 2) or (not rest and (prose or " " in first))
+        if self.keep_empty:
+            apart, prose = False, ": " in first
         return not rest and bool(row[0].strip()) and (apart or (prose and width > 2)) and first != "?"
 
 
@@ -100,7 +104,12 @@ def is_typed(cell: str) -> bool:
 
 
 def find_frame(
-    label: str, head: Sequence[Record], options: ReadOptions, expected: Sequence[Column], unit: str = "line"
+    label: str,
+    head: Sequence[Record],
+    options: ReadOptions,
+    expected: Sequence[Column],
+    keep_empty: bool,
+    unit: str = "line",
 ) -> Frame:
     """Where the table starts among the first records, and what its columns are called."""
     if options.header and options.no_header:
@@ -129,7 +138,9 @@ def find_frame(
     names = column_names(label, [""] * width if options.no_header else header[:width])
     firsts = Counter(row[0].strip() for row in body)
     usual = {row[0].strip() for row in body[:-MAX_FOOTER_ROWS]} | {cell for cell in firsts if firsts[cell] > 1}
-    return Frame(label, names, top + (not options.no_header), frozenset(usual | set(list(firsts)[:1])), unit)
+    return Frame(
+        label, names, top + (not options.no_header), frozenset(usual | set(list(firsts)[:1])), unit, keep_empty
+    )
 
 
 def _below_titles(rows: Sequence[list[str]], top: int, no_header: bool) -> int:
@@ -174,7 +185,7 @@ def _looks_like_data(header: Sequence[str], body: Sequence[list[str]]) -> bool:
 
 def _is_like_codes(name: str, cells: Sequence[str]) -> bool:
     """Whether a name is one more of a series such as doc_154, doc_16f."""
-    prefix = commonprefix(cells)
+    prefix = commonprefix(cells)  # noqa: RUF071 - these are not paths
     numbered = all(re.search(r"\d", text) for text in (name, cells[0], cells[-1]))
     return numbered and len(prefix) > 1 and name.startswith(prefix) and len(name) in map(len, cells)
 

@@ -39,13 +39,15 @@ def is_not_available(text: str) -> bool:
 
 def plain_pattern(kind: Kind, style: str) -> str:
     """Spellings that DuckDB's cast reads as this module does, in the syntax that Python and DuckDB share."""
-    clock = r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?"
+    clock = r"([01][0-9]|2[0-3]):[0-5][0-9]"
+    seconds = r":[0-5][0-9](\.[0-9]{1,6})?"
     day = "[12][0-9]{3}-[0-9]{2}-[0-9]{2}"
     if kind is Kind.NUMBER:
         return rf" *-?(0|[1-9][0-9]{{0,14}})([{style}][0-9]{{1,30}})?([eE][-+]?[0-9]{{1,2}})? *"
     if "%" in style:
         return r"[^\s\S]"
-    return {Kind.DATE: day, Kind.TIMESTAMP: f"{day}([ T]{clock})?", Kind.TIME: clock}[kind]
+    stamp = f"{day}([ T]{clock}({seconds}(Z|[+]00(:00)?)?)?)?"
+    return {Kind.DATE: day, Kind.TIMESTAMP: stamp, Kind.TIME: f"{clock}({seconds})?"}[kind]
 
 
 @cache

@@ -101,8 +101,8 @@ def read_excel(db: Database, file: File, options: ReadOptions, expected: Sequenc
         for line, row in islice(enumerate(cells, 1), skip, None):
             yield line, list(map(cell_text, row))
 
-    frame = find_frame(label, list(islice(records(), HEAD_ROWS)), options, expected, "row")
-    lines = [line for line, _ in frame.rows(islice(records(), frame.start, None), keep_empty)]
+    frame = find_frame(label, list(islice(records(), HEAD_ROWS)), options, expected, keep_empty, "row")
+    lines = [line for line, _ in frame.rows(islice(records(), frame.start, None))]
     width = len(frame.names)
     return _from_values(db, label, frame.names, lambda: ((line, cells[line - 1][:width]) for line in lines), "row")
 

@@ -98,6 +98,8 @@ def test_every_row_is_answered_and_given_back_untouched(db):
         (None, None, None),
     ]
     assert answered(db, write(db, 'size\n1\n\n""\n2\n""\n'), [SIZE]) == [(1,), (None,), (None,), (2,), (None,)]
+    sparse = write(db, "city,size,day\n2,1,\n,,\nNew York City,,\nSource: ledger,,\n")
+    assert answered(db, sparse, [CITY]) == [("2",), (None,), ("New York City",)]
     assert answered(db, write(db, "size,city\n"), [SIZE, CITY]) == []
     assert "no column 'city'" in refusal(answered, db, write(db, "size\n1\n"), [SIZE, CITY])
 

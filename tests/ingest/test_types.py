@@ -146,6 +146,7 @@ def test_duckdb_reads_plain_spellings_as_python_does(db, kind, style):
         ]
     else:
         written = [f"2023-{generator.randint(0, 13):02}-{generator.randint(0, 32):02}T23:59:59.{n}" for n in range(500)]
+        written += [f"2024-02-29 09:30{end}" for end in ("", ":01Z", ":01.5+00", ":01+00:00")]
     written = list(filter(re.compile(plain_pattern(kind, style)).fullmatch, written))
     cast = db.rows(f"SELECT {cast_sql('cell', kind, style)} FROM unnest(?) AS t(cell)", [written])
     assert len(written) >= 500
