@@ -105,7 +105,7 @@ def _spellings(column: Column, named: Collection[Value]) -> dict[str, str]:
         return {written: value for written, value in column.spellings.items() if not plain.fullmatch(written)}
     # Categories that no rule names all behave as unseen ones do. Leaving them out keeps the data out of the export.
     accepted = {**{value: value for value in map(str, named)}, **column.accepted}
-    spellings = {}
+    spellings: dict[str, str] = {}
     for written, value in accepted.items():
         if (value in named or written in named) and written not in column.missing:
             # Few engines can normalise Unicode, so the decomposed form is listed as a spelling.

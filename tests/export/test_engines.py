@@ -106,7 +106,21 @@ def test_an_unreadable_cell_gets_no_answer(target, engine, cell):
 def test_text_stays_text(target, engine):
     """Every awkward text at once: as a name, a value, a label and a comment."""
     texts = [*AWKWARD, "a\r\nb", "end\\", "\\u0041 \\n", "]]> --> ---", '"""', "a\u2028b", "😀", "%s {0} $1 ~a", "'"]
-    names = [*texts, "id", "stage", "cells", "answer", "date", "in", "rule", "prediction", "rulebase:1:top", "é" * 30]
+    words = "count replace string length list contains lower case duration time year value written cell plain".split()  # noqa: SIM905
+    names = [
+        *texts,
+        *words,
+        "id",
+        "stage",
+        "cells",
+        "answer",
+        "date",
+        "in",
+        "rule",
+        "prediction",
+        "rulebase:1:top",
+        "é" * 30,
+    ]
     columns = tuple(Column(name, Kind.TEXT, tuple(texts), keep_case=True) for name in names)
     rules = tuple(
         Rule(n + 1, (Condition(name, Op.EQ, text),), text, comment=f"{text}\n{name}", probability=0.5)

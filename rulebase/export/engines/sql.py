@@ -92,7 +92,7 @@ def _postgres(text: str, export: Sql, columns: Columns, rows: Rows) -> Rows:
             with cursor.copy(f"COPY pg_temp.{export.table} FROM STDIN".encode()) as copy:
                 for row in rows:
                     copy.write_row(row)
-            return cursor.execute(text.encode()).fetchall()
+            return list(cursor.execute(text.encode()))
     except psycopg.Error as error:
         raise EngineError(str(error)) from error
 

@@ -16,15 +16,14 @@ from rulebase.model.rules import DEFAULT_ID, Rule
 _KEYWORDS = (
     "and between else every external false for function if in instance not null of or return satisfies some then true"
 )
-_BUILT_IN = (
-    "abs contains count date decimal duration exp list matches max mean min number replace string substring sum time"
-)
+# An input hides a function of its name, even from the functions that the export defines.
+_CALLED = "abs count exp matches max mean min number replace split string sublist substring sum"
 _OURS = "answer as_moment as_number as_text cells decide item spelled vote"
 
 
 class Dmn(Markup):
     title = "DMN"
-    naming = Naming(reserved=f"{_KEYWORDS} {_BUILT_IN} {_OURS}".split())
+    naming = Naming(reserved=f"{_KEYWORDS} {_CALLED} {_OURS}".split())
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
