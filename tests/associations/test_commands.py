@@ -124,7 +124,20 @@ def test_each_suggestion_comes_with_its_best_rule(books):
 
 
 def test_a_table_suggests_only_what_is_not_known(kb):
-    succeed("mine", kb, PENGUINS, *APRIORI, "--min-support", "10%", "--max-length", 2, "--max-consequent", 1)
+    succeed(
+        "mine",
+        kb,
+        PENGUINS,
+        *APRIORI,
+        "--min-support",
+        "10%",
+        "--min-confidence",
+        "80%",
+        "--max-length",
+        2,
+        "--max-consequent",
+        1,
+    )
     items = [row["item"] for row in succeed("recommend", kb, "flipper_length_mm=220", "island=Dream", *JSON).json]
     assert "species = 'Gentoo'" in items
     assert not any(item.startswith(("island", "flipper")) for item in items)

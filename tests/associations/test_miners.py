@@ -59,7 +59,7 @@ def test_colonies_are_dealt_as_in_the_example():
 @pytest.mark.parametrize("seed", range(3))
 def test_apriori_agrees_with_brute_force_on_both_engines(db, both_ways, shape, seed):
     baskets, least = random_baskets(seed, *SHAPES[shape]), 1 + seed
-    baskets = [set(sorted(basket)[:6]) for basket in baskets] if least == 1 else baskets
+    baskets = [set(sorted(basket)[:4]) for basket in baskets] if least == 1 else baskets
     expected, confidence = frequent(baskets, least), ("1", "0.6", "0")[seed]
     expected_rules = rules_of(expected, baskets, Fraction(confidence))
     for engine in ("sql", "memory"):

@@ -17,8 +17,9 @@ from rulebase.learners.associations.options import MiningOptions
 from rulebase.learners.associations.rows import Rows
 from rulebase.learners.associations.rules import best, in_precedence, split_sets, worth_reading
 
-DEFAULT_CONFIDENCE = "0.8"
+DEFAULT_CONFIDENCE = "0.5"
 DEFAULT_RULES = 100
+_NARROWING = "a higher --min-support, or --max-length with --max-consequent"
 _STEP = 0.3
 """Each round lowers the support by this part of its distance from no rows or from all, whichever is nearer."""
 
@@ -27,9 +28,9 @@ _STEP = 0.3
 class Options(MiningOptions, Thresholds):
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.has_support and self.best_by and not self.max_rules:
-            raise RulebaseError("--best-by says which rules --max-rules keeps. Give --max-rules too.")
-        if not self.has_support and self.best_by in ("confidence", "lift"):
+        if self.has_support:
+            self.require_count()
+        elif self.best_by in ("confidence", "lift"):
             raise RulebaseError(
                 f"The highest {self.best_by} belongs to chance rules that cover a row or two. "
                 "Give --min-support too, or choose --best-by leverage, which needs none."
@@ -56,7 +57,7 @@ def mine(rows: Rows, options: Options) -> Found:
         note = f"With no --min-support, these are the {counted(len(rules.whole), 'rule')} of highest {by}."
         notes = found.notes if options.max_rules else (f"{note} --max-rules asks for more.", *found.notes)
         found = found._replace(lattice=lattice, support=Fraction(least), notes=notes)
-    return found._replace(rules=rules, notes=found.notes + (() if len(rules.whole) else (_why_none(found, options),)))
+    return found._replace(rules=rules, notes=found.notes or (() if len(rules.whole) else (_why_none(found, options),)))
 
 
 def _at_support(rows: Rows, least: int, options: Options) -> Found:
@@ -68,9 +69,9 @@ def _at_support(rows: Rows, least: int, options: Options) -> Found:
     notes: tuple[str, ...] = ()
     if longest < lattice.longest:
         lattice.found[lattice.nodes(longest).stop :] = False
-        notes = (cut_short(longest, options.rule_bound, "rules"),)
+        notes = (cut_short(longest, options.rule_bound, "rules", _NARROWING),)
     elif bound.reached:
-        notes = (cut_short(longest, bound.limit, "candidates"),)
+        notes = (cut_short(longest, bound.limit, "candidates", _NARROWING),)
     rules = worth_reading(rules, lattice, rows.size, options)
     return Found(lattice, rules, Fraction(least), Fraction(confidence), not notes, notes, {"engine": engine})
 

@@ -9,13 +9,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
+from rulebase.counting.discretise import EQUAL
 from rulebase.counting.levels import Bound, joins
 from rulebase.counting.ordering import distinct_sets, set_order, without_each
-from rulebase.errors import RulebaseError, counted
+from rulebase.errors import counted
 from rulebase.learners.associations.found import Found, cut_short
 from rulebase.learners.associations.frequent import frequent_sets
 from rulebase.learners.associations.lattice import Lattice, Level
@@ -39,32 +42,33 @@ class Options(MiningOptions):
     no_compete: bool = option(False, switch, "Only choose the support, and keep every set and rule that has it.")
 
     def __post_init__(self) -> None:
-        if self.best_by and not self.max_rules:
-            raise RulebaseError("--best-by says which rules --max-rules keeps. Give --max-rules too.")
+        self.require_count()
 
 
-def quotas(costs: Counts, entries: int, imperialists: int | None = None, per: Counts | None = None) -> Counts:
-    """The colonies dealt to each empire. `costs` fall; entries beyond them cost 0. With `per`, each is a ratio."""
-    empires = min(entries, imperialists or max(1, (entries + 5) // 10))
-    colonies, given = entries - empires, np.zeros(empires, np.int64)
-    costs, per = costs[:empires], np.ones(len(costs[:empires]), np.int64) if per is None else per[:empires]
-    if costs.any():
-        shares = colonies * (costs / per) / math.fsum(costs / per)
-        given[: len(costs)] = np.floor(shares + 0.5 + 1e-9)  # halves round up
-    dealt = np.minimum(np.cumsum(given), colonies)
-    dealt[-1:] = colonies
+def quotas(costs: NDArray[Any], entries: int, empires: int) -> Counts:
+    """The colonies dealt to each empire, in proportion to its imperialist's cost."""
+    colonies, total = entries - empires, math.fsum(costs[:empires])
+    shares = costs[:empires] * (colonies / total if total else 0.0)
+    dealt = np.minimum(np.cumsum(np.floor(shares + 0.5 + EQUAL), dtype=np.int64), colonies)  # halves round up
+    dealt[-1] = colonies
     return np.diff(dealt, prepend=0)
 
 
-def survivors(dealt: Counts) -> int:
-    """The first empire survives whole. Each other leaves its imperialist and at most one colony."""
-    return len(dealt) + int(dealt[:1].sum()) + int(np.count_nonzero(dealt[1:]))
+def survivors(costs: NDArray[Any], entries: int, imperialists: int | None = None) -> int:
+    """How many survive among those with these falling costs, which are the first of so many entries.
+
+    The first empire survives whole. Each other leaves its imperialist and at most one colony.
+    """
+    empires = imperialists or max(1, (entries + 5) // 10)
+    if len(costs) <= empires:
+        return len(costs)
+    dealt = quotas(costs, entries, empires)
+    return min(len(costs), empires + int(dealt[0]) + int(np.count_nonzero(dealt[1:])))
 
 
 def mine(rows: Rows, options: Options) -> Found:
     ranked = _ranked_items(rows)
-    dealt = quotas(rows.supports[ranked], len(ranked), options.imperialists)
-    first = ranked[: survivors(dealt)]
+    first = ranked[: survivors(rows.supports[ranked], len(ranked), options.imperialists)]
     middle = rows.supports[first[(len(first) - 1) // 2 : len(first) // 2 + 1]]
     median = Fraction(int(middle.sum()), max(1, len(middle)))
     least, engine = max(1, math.ceil(median)), options.engine or "sql"
@@ -81,13 +85,13 @@ def mine(rows: Rows, options: Options) -> Found:
         notes = [cut_short(longest, options.rule_bound, "rules")]
     rules = in_precedence(rules, lattice)
     correct, matched = lattice.supports[rules.whole], lattice.supports[rules.body]
-    kept = len(correct) if options.no_compete else survivors(quotas(correct, len(correct), per=matched))
+    kept = len(correct) if options.no_compete else survivors(correct / matched, len(correct))
     confidence = Fraction(int(correct[kept - 1]), int(matched[kept - 1])) if kept else None
     rules = worth_reading(rules.take(slice(kept)), lattice, rows.size, options)
     rules = best(rules, lattice, rows.size, options.max_rules, options.best_by or "confidence")
     details = {"engine": engine, "items": len(ranked), "survivors": len(first), "median_support": float(median)}
     if not len(rules.whole):
-        notes.append(_why_none(lattice, least))
+        notes += [] if notes else [_why_none(lattice, least)]
     elif not options.no_compete:
         notes.append(f"{_INCOMPLETE} --algorithm apriori finds them all.")
     return Found(lattice, rules, median, confidence, options.no_compete and not notes, tuple(notes), details)
@@ -104,7 +108,7 @@ def _ranked_items(rows: Rows) -> Indices:
     items = rows.items
     declared = np.repeat([not column.kind.ordered for column in items.columns], np.diff(items.starts))
     ranked = np.argsort(-rows.supports, kind="stable")
-    return ranked[(declared | (rows.supports > 0))[ranked]].astype(np.int32)
+    return np.asarray(ranked[(declared | (rows.supports > 0))[ranked]], np.int32)
 
 
 def _compete_for_sets(
@@ -118,10 +122,10 @@ def _compete_for_sets(
     levels = [Level(first[:, None], rows.supports[first]).take(rows.supports[first] >= least)]
     notes, rules = [], 0
     while len(levels) != options.longest_set:
-        candidates, entries = _candidates(rows, first[:, None] if len(levels) == 1 else levels[-1].sets, count, bound)
-        ranked = np.argsort(-candidates.supports, kind="stable")
-        ranked = ranked[: survivors(quotas(candidates.supports[ranked], entries))]
-        level = candidates.take(np.sort(ranked[candidates.supports[ranked] >= least]))
+        parents = first[:, None] if len(levels) == 1 else levels[-1].sets
+        frequent, entries = _frequent_unions(rows, parents, least, count, bound)
+        ranked = np.argsort(-frequent.supports, kind="stable")
+        level = frequent.take(np.sort(ranked[: survivors(frequent.supports[ranked], entries)]))
         rules += len(level.sets) * (2 ** (len(levels) + 1) - 2)
         if bound.reached or rules > options.rule_bound:
             passed = (bound.limit, "candidates") if bound.reached else (options.rule_bound, "rules")
@@ -132,11 +136,16 @@ def _compete_for_sets(
     return Lattice.around(levels, count), notes
 
 
-def _candidates(rows: Rows, parents: Indices, count: Callable[[Indices], Counts], bound: Bound) -> tuple[Level, int]:
-    """The unions of two parents that are one item longer, and their number. Those in no row may be left out."""
+def _frequent_unions(
+    rows: Rows, parents: Indices, least: int, count: Callable[[Indices], Counts], bound: Bound
+) -> tuple[Level, int]:
+    """The frequent unions of two parents that are one item longer, and the number of all such unions.
+
+    The others matter to the competition only by their number: if one of them heads an empire, all these survive.
+    """
     nothing = Level(np.zeros((0, parents.shape[1] + 1), np.int32), np.zeros(0, np.int64)), 0
     if parents.shape[1] == 1 and rows.is_sparse(parents[:, 0]):
-        pairs = Level(*rows.pairs(parents[:, 0], len(parents), 1, bound))
+        pairs = Level(*rows.pairs(parents[:, 0], len(parents), least, bound))
         return nothing if bound.admit([pairs.sets]) is None else (pairs, math.comb(len(parents), 2))
     sets = nothing[0].sets
     for part in _unions(parents, len(rows.items)):
@@ -147,7 +156,10 @@ def _candidates(rows: Rows, parents: Indices, count: Callable[[Indices], Counts]
         return nothing
     possible = np.diff(rows.items.groups[sets], axis=1).all(axis=1)
     sets, entries = sets[possible], len(sets)
-    return (Level(sets, count(sets)), entries) if len(sets) else nothing
+    if not len(sets):
+        return nothing
+    supports = count(sets)
+    return Level(sets, supports).take(supports >= least), entries
 
 
 def _unions(parents: Indices, item_count: int) -> Iterator[Indices]:

@@ -51,10 +51,10 @@ class Found(NamedTuple):
         return model, Itemsets(sets, lattice.supports[nodes])
 
 
-def cut_short(length: int, limit: int, what: str) -> str:
+def cut_short(length: int, limit: int, what: str, narrowing: str = "--max-length with --max-consequent") -> str:
     return (
         f"The search was cut short: it covered sets of up to {counted(length, 'item')}, but the next level would pass "
-        f"{limit:,} {what}. Raise --max-candidates to go on, or ask for less with --max-length and --max-consequent."
+        f"{limit:,} {what}. Raise --max-candidates to go on, or ask for less by {narrowing}."
     )
 
 

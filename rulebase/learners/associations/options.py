@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from rulebase.counting.discretise import Discretisation
 from rulebase.counting.levels import MAX_CANDIDATES
 from rulebase.counting.thresholds import EngineChoice, SearchLimits
+from rulebase.errors import RulebaseError
 from rulebase.inference.recommend import RANKINGS
 from rulebase.options import choice, number, option, switch, texts, whole
 
@@ -23,6 +24,10 @@ class MiningOptions(Discretisation, EngineChoice, SearchLimits):
     best_by: str | None = option(
         None, choice(*RANKINGS), f"What --max-rules ranks by: {', '.join(RANKINGS)}.", metavar="MEASURE"
     )
+
+    def require_count(self) -> None:
+        if self.best_by and not self.max_rules:
+            raise RulebaseError("--best-by says which rules --max-rules keeps. Give --max-rules too.")
 
     @property
     def rule_bound(self) -> int:
