@@ -32,13 +32,14 @@ def read_cases(
 ) -> Cases:
     """Rows to be answered. `others` are columns that the model knows but does not test: they only give notices."""
     from rulebase.ingest.conform import Conformer
-    from rulebase.ingest.raw import Purpose
+    from rulebase.ingest.raw import Purpose, report_empty_end
     from rulebase.ingest.sources import open_source, reading
 
     with reading([source]):
         raw = open_source(db, source, options, expected=needed, purpose=Purpose.ANSWER)
         conformer = Conformer(raw, options)
         typed = conformer.convert(needed)
+        report_empty_end(raw)
         tested = {column.name for column in needed}
         conformer.report_unseen([column for column in others if column.name not in tested])
     helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}

@@ -87,6 +87,14 @@ class Raw:
         return self.places(field, [cell]).get(cell, self.label)
 
 
+def report_empty_end(raw: Raw) -> None:
+    """Spreadsheets leave rows of bare separators below a table, and they look just like cases with nothing known."""
+    if raw.delimiter:
+        known = f"coalesce({', '.join(field.cell for field in raw.fields)})"
+        if raw.db.rows(f"SELECT 1 FROM {raw.relation} WHERE rowid = {raw.size - 1} AND {known} IS NULL"):
+            notice(f"{raw.label} ends in empty rows. Each is answered as a case whose values are all missing.")
+
+
 def column_names(label: str, header: Sequence[object]) -> list[str]:
     """Tidy names that differ even when case is ignored. An empty one is named for its position."""
     check_width(label, len(header))

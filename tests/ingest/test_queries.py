@@ -89,7 +89,8 @@ def test_a_typed_query_imports_no_reader():
 
 
 def test_every_row_is_answered_and_given_back_untouched(db):
-    cases = read_cases(db, write(db, "rowid;Size\n007;1,50\n;\nb;?\n;\n"), [SIZE], ReadOptions())
+    cases, notices = noticed(read_cases, db, write(db, "rowid;Size\n007;1,50\n;\nb;?\n;\n"), [SIZE], ReadOptions())
+    assert "empty rows" in notices
     select = ", ".join([*map(identifier, cases.names), cases.cells["size"]])
     assert db.rows(f"SELECT {select} FROM {cases.relation}") == [
         ("007", "1,50", 1.5),
