@@ -53,7 +53,9 @@ def _origins(before: Sequence[Rule], after: Sequence[Rule], by_id: bool) -> list
     origins: list[int | None] = [None] * len(after)
     free = set(range(len(before)))
     keys: list[Callable[[Rule], Hashable]] = [attrgetter("id", "conditions", "label", "consequent"), logic]
-    for key in [*keys, attrgetter("id")] if by_id else keys:
+    if by_id:
+        keys.append(attrgetter("id"))
+    for key in keys:
         places: dict[Hashable, list[int]] = {}
         for place in sorted(free, reverse=True):
             places.setdefault(key(before[place]), []).append(place)

@@ -232,6 +232,8 @@ def _complaint(tokens: list[str], place: int, expected: set[str]) -> str:
         return f"{token[:40]} is not a number. Write numbers as 1234.5, and put dates, times and text in single quotes."
     if close := get_close_matches(token[:40].upper(), sorted(words), n=1):
         hint = f" Did you mean {close[0]}?"
+    elif not place:
+        hint = " A rule starts with IF. For a table of data, use `load`."
     elif "COMPARISON" in expected:
         hint = " Put a name that holds spaces or signs in double quotes."
     elif place and _KINDS["NAME"].fullmatch(tokens[place - 1]) and tokens[place - 2] == "=":
