@@ -39,10 +39,11 @@ def order_by(keys: Iterable[NDArray[Any]], rows: int) -> NDArray[np.int64]:
             block = packed[start : start + BLOCK]
             for key, least, shift, bits in parts:
                 block <<= bits
-                block |= (key[start : start + BLOCK] - least >> shift).astype(np.int64, copy=False) & (1 << bits) - 1
+                block |= (np.subtract(key[start : start + BLOCK], least, dtype=np.int64) >> shift) & (1 << bits) - 1
         packed = packed if order is None else packed[order]
         packed <<= row_bits
-        packed |= np.arange(rows, dtype=np.uint32)
+        for start in range(0, rows, BLOCK):
+            packed[start : start + BLOCK] |= np.arange(start, min(rows, start + BLOCK))
         packed.sort()
         packed &= (1 << row_bits) - 1
         order = packed if order is None else order[packed]

@@ -30,13 +30,14 @@ class Found(NamedTuple):
     details: Mapping[str, Any] = {}
 
     def model(self, rows: Rows, algorithm: str, options: Any) -> tuple[Model, Itemsets]:
-        lattice, (whole, body, head) = self.lattice, self.rules
+        lattice, (_, body, head) = self.lattice, self.rules
         wording = Wording([rows.items.all[item] for item in lattice.items.tolist()])
         nodes = np.flatnonzero(lattice.found).astype(np.int32)
-        sets, bodies, heads = (wording.conditions(lattice.sets(each)) for each in (nodes, body, head))
-        counts = {"correct": whole, "matched": body, "concluded": head}
+        in_threads = rows.transactions.table.db.map
+        bodies, sets, heads = in_threads(lambda each: wording.conditions(lattice.sets(each)), (body, nodes, head))
+        correct, matched, concluded = in_threads(lattice.supports.__getitem__, self.rules)
         rules = RuleArray.build(
-            wording.pool, (), bodies, head=heads, **{name: lattice.supports[each] for name, each in counts.items()}
+            wording.pool, (), bodies, head=heads, correct=correct, matched=matched, concluded=concluded
         )
         details = {
             "itemsets": len(nodes),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.loops import sized
-from rulebase.counting.ordering import order_by, set_order
+from rulebase.counting.ordering import BLOCK, order_by, set_order
 from rulebase.learners.associations.lattice import Lattice, Links
 from rulebase.learners.associations.options import MiningOptions
 from rulebase.model.measures import Evidence, measure
@@ -117,15 +117,24 @@ def _split(
 
 
 def in_precedence(rules: Splits, lattice: Lattice) -> Splits:
-    """Higher confidence, higher support, fewer items on the left, then the itemset order of each side."""
-    correct = lattice.supports[rules.whole]
+    """Higher confidence, higher support, fewer items on the left, then the itemset order of each side.
+
+    The rules come in the order in which `split_sets` gives them.
+    """
+    highest = int(lattice.supports.max())
+    supports = lattice.supports.astype(np.min_scalar_type(-highest - 1))
     # Two ratios of counts below 2**n differ by over 2**(-2 * n). Doubles tell apart all up to 90 million rows.
-    scale = 2.0 ** min(62, 2 * int(lattice.supports.max()).bit_length() + 1)
-    confidence = (correct / lattice.supports[rules.body] * -scale).astype(np.int64)
-    heads = np.flatnonzero(np.bincount(rules.head)).astype(np.int32)
-    head_ranks = np.zeros(heads.max(initial=0) + 1, np.int32)
-    head_ranks[heads[set_order(lattice.sets(heads))]] = np.arange(len(heads))
-    keys = (confidence, np.negative(correct, out=correct), rules.body, head_ranks[rules.head])
+    scale = 2.0 ** min(62, 2 * highest.bit_length() + 1)
+    correct, confidence = supports.take(rules.whole), np.empty(len(rules.whole), np.int64)
+    for block in (slice(start, start + BLOCK) for start in range(0, len(correct), BLOCK)):
+        confidence[block] = np.divide(correct[block], supports.take(rules.body[block]), dtype=np.float64) * -scale
+    keys = [confidence, -correct, rules.body]
+    # Right sides of one length are in order already, since the sets were.
+    if rules.head.max(initial=0) > len(lattice.items):
+        heads = np.flatnonzero(np.bincount(rules.head)).astype(np.int32)
+        ranks = np.zeros(heads[-1] + 1, np.int32)
+        ranks[heads[set_order(lattice.sets(heads))]] = np.arange(len(heads))
+        keys.append(ranks[rules.head])
     return rules.take(order_by(keys, len(correct)))
 
 
