@@ -62,8 +62,10 @@ class ContentsVerbs(Verbs):
 
                 if whole.strategy is not Strategy.FIRST_MATCH:
                     raise RulebaseError(f"--usage is for first-match lists, and '{whole.name}' is {whole.strategy}.")
-                if table is None:
-                    raise RulebaseError(f"--usage needs the data of '{whole.name}', which this rulebase does not hold.")
+                if table is None or not whole.record.class_counts:
+                    raise RulebaseError(
+                        f"--usage needs rows with a known '{whole.target}', and this rulebase has none."
+                    )
                 counts = evidence.usage(whole, alignment.labelled(table, whole))
         return Listing(whole, select_rules(whole, selection), selection != Selection(), counts)
 

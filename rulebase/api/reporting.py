@@ -52,7 +52,8 @@ class ReportingVerbs(Verbs):
         with nullcontext() if output is None else replacing(output, inputs) as draft, self._scratch() as file:
             with file.reading() as contents:
                 found = contents.models.get(model)
-                data = None if found.strategy is Strategy.ASSOCIATION else data_behind(contents, found, exact=True)
+                # Association rules, and a concept that the data has no column for, have no classes to count.
+                data = data_behind(contents, found, exact=True) if found.record.class_counts else None
             select_rules(found, selection)  # A mistaken filter is refused before any folds are learned.
             held_out = None if training_only else self._held_out(found, data, testing)
             with progress("Writing the report"):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rulebase.cli.render import percent, table_lines
+from rulebase.cli.render import table_lines
 from rulebase.errors import counted, listed
 from rulebase.model.columns import spell
-from rulebase.model.text import name_text, value_text
+from rulebase.model.text import name_text, percent, value_text
 
 Json = Mapping[str, Any]
 Lines = Iterator[str]

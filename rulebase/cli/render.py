@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from rulebase.cli.terminal import harmless, say, write
+from rulebase.model.text import percent
 
 Row = Mapping[str, Any]
 
@@ -108,12 +109,6 @@ def cell_text(cell: Any, is_share: bool = False, exact: bool = False) -> str:
     if isinstance(cell, int) and not exact:
         return f"{cell:,}"
     return harmless(str(cell)).replace("\n", "\\n").replace("\t", "\\t")
-
-
-def percent(share: float) -> str:
-    """Never rounded to a certainty that it does not have."""
-    text = f"{share:.1%}"
-    return {"100.0%": ">99.9%", "0.0%": "<0.1%"}.get(text, text) if 0 < share < 1 else text
 
 
 def _width(text: str) -> int:

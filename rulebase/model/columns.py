@@ -89,6 +89,11 @@ class Column:
                 for spelling in (value.lower(), value.upper(), value.title(), value.capitalize()):
                     if spelling not in self.missing:
                         accepted.setdefault(spelling, value)
+        for value in self.values:  # A typed source gives the category 1 as 1.0, or the other way round.
+            if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.0)?", value):
+                other = value.removesuffix(".0") if "." in value else f"{value}.0"
+                if other not in self.missing:
+                    accepted.setdefault(other, value)
         return {**accepted, **self.spellings, **{value: value for value in self.values}}
 
     @cached_property

@@ -61,3 +61,11 @@ def condition_text(condition: Condition) -> str:
 
 def conjunction_text(conditions: Sequence[Condition]) -> str:
     return " AND ".join(map(condition_text, conditions))
+
+
+def percent(share: float) -> str:
+    """Never rounded to a certainty that it does not have."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    text = f"{share:.1%}"
+    return {"100.0%": ">99.9%", "0.0%": "<0.1%"}.get(text, text) if 0 < share < 1 else text

@@ -217,3 +217,10 @@ def test_a_file_that_is_no_rulebase_is_left_alone(tmp_path, write):
 def test_every_verb_has_help_with_an_example(verb):
     assert f"rulebase {verb} " in succeed(verb, "--help").out.partition("\n")[2]
     assert f"  {verb} " in attempt("--help").out
+
+
+def test_a_concept_that_the_data_lacks_has_a_report_but_no_usage(kb, write):
+    succeed("import", kb, write("build.rules", "IF body_mass_g > 4500 THEN build = 'heavy'\nELSE build = 'light'\n"))
+    succeed("report", kb, "--model", "build", "--output", page := kb.with_name("build.html"))
+    assert "heavy" in page.read_text()
+    assert "needs rows with a known 'build'" in fail("rules", kb, "--model", "build", "--usage")

@@ -22,6 +22,7 @@ from rulebase.inference.selection import Selection
 from rulebase.model.columns import spell
 from rulebase.model.html import visible
 from rulebase.model.model import Model, Strategy
+from rulebase.model.text import percent
 from rulebase.table import Table
 
 _TEMPLATES = "rulebase.templates"
@@ -93,5 +94,6 @@ def _environment() -> jinja2.Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.filters |= {"counted": counted, "spell": spell}
-    environment.filters |= {name: getattr(wording, name) for name in ("number", "percent", "phrase", "sentence")}
+    environment.filters |= {name: getattr(wording, name) for name in ("number", "phrase", "sentence")}
+    environment.filters["percent"] = percent
     return environment

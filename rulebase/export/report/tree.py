@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rulebase.model.conditions import Condition, Op
+from rulebase.learners.c45.stored_tree import branches_of
+from rulebase.model.conditions import Condition
 from rulebase.model.model import Model
 
 MOST_BRANCHES = 400
@@ -46,16 +47,12 @@ def tree_of(model: Model) -> Tree | None:
     shown = [node for node in nodes if node["depth"] <= levels]
     for node in shown:
         del above[node["depth"] :]
-        conditions = _conditions(stored, above[-1][0], node["branch"]) if above else ()
+        conditions: Sequence[Condition] = ()
+        if above:
+            parent = above[-1][0]
+            conditions = branches_of(stored["features"][parent["feature"]], parent.get("threshold"))[node["branch"] - 1]
         branch = Branch(conditions, node["label"], node["weights"], "feature" not in node)
         if above:
             above[-1][1].children.append(branch)
         above.append((node, branch))
     return Tree(above[0][1], levels, len(nodes) - len(shown))
-
-
-def _conditions(stored: Mapping[str, Any], parent: Mapping[str, Any], branch: int) -> Sequence[Condition]:
-    feature = stored["features"][parent["feature"]]
-    if feature["branches"] is None:
-        return [Condition(feature["column"], Op.LE if branch == 1 else Op.GT, parent["threshold"])]
-    return list(map(Condition.from_json, feature["branches"][branch - 1]))

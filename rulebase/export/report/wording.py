@@ -43,11 +43,5 @@ def sentence(conditions: Sequence[Condition]) -> str:
     return " and ".join(str(phrase(condition)) for condition in conditions)
 
 
-def percent(share: float) -> str:
-    """Never rounded to a certainty that it does not have."""
-    text = f"{share:.1%}"
-    return {"100.0%": ">99.9%", "0.0%": "<0.1%"}.get(text, text) if 0 < share < 1 else text.replace(".0", "")
-
-
 def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 1000 or value == int(value) else f"{value:.4g}"

@@ -39,7 +39,7 @@ def tree_text(model: Model) -> str:
             leaves += 1
             continue
         lines += [heading] if heading else []
-        branches = _branches(tree["features"][node["feature"]], node.get("threshold"))
+        branches = branches_of(tree["features"][node["feature"]], node.get("threshold"))
         for branch in range(len(branches), 0, -1):
             test = conjunction_text(branches[branch - 1]) or f"NOT {conjunction_text(branches[0])}"
             child = below.get(branch)
@@ -54,7 +54,7 @@ def tree_predictions(model: Model, table: Table) -> NDArray[np.intp]:
     tree = _tree_of(model)
     nodes, children = tree["nodes"], _children(tree["nodes"])
     features = [
-        Feature(table.column(each["column"]), each["branches"] and _branches(each)) for each in tree["features"]
+        Feature(table.column(each["column"]), each["branches"] and branches_of(each)) for each in tree["features"]
     ]
     cells = read_cells(table, [feature.sql() for feature in features])
     places = {label: place for place, label in enumerate(model.classes)}
@@ -102,7 +102,7 @@ def _children(nodes: Sequence[Node]) -> list[dict[int, int]]:
     return children
 
 
-def _branches(feature: Mapping[str, Any], threshold: Any = None) -> tuple[Item, ...]:
+def branches_of(feature: Mapping[str, Any], threshold: Any = None) -> tuple[Item, ...]:
     if feature["branches"] is None:
         return tuple((Condition(feature["column"], op, threshold),) for op in (Op.LE, Op.GT))
     return tuple(tuple(map(Condition.from_json, branch)) for branch in feature["branches"])
