@@ -1,14 +1,14 @@
 """Typed rows in the scratch database: what `ingest` makes, `store` keeps and everything else reads."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from rulebase.database import Database, identifier, literal
 from rulebase.errors import RulebaseError
-from rulebase.model.columns import Column, Kind, find_column, spell
+from rulebase.model.columns import Column, Kind, find_column, name_key, spell
 from rulebase.model.conditions import Condition, Op
 
 if TYPE_CHECKING:
@@ -72,6 +72,12 @@ class Table:
     def column(self, name: str) -> Column:
         return find_column(self.columns, name)
 
+    def named(self, names: Iterable[str]) -> list[str]:
+        """The columns that an option names, one at a time or with commas between them."""
+        known = {name_key(column.name) for column in self.columns}
+        parts = (part for name in names for part in ([name] if name_key(name) in known else name.split(",")))
+        return [self.column(part).name for part in parts]
+
     def where(self, test: str) -> "Table":
         return replace(self, relation=f"(SELECT * FROM {self.relation} WHERE {test})")
 
@@ -103,8 +109,7 @@ class Table:
                 f"Column '{column.name}' has more than {MAX_CATEGORIES:,} different values, "
                 "too many for classes or categories. Choose another column, or band this one first."
             )
-        commonest = {exact: written for written, exact in reversed(list(column.spellings.items()))}
-        labels = {spell(value): commonest.get(spell(value), spell(value)) for value in values}
+        labels = {spell(value): column.label(value) for value in values}
         spellings = {written: labels[exact] for written, exact in column.spellings.items() if exact in labels}
         spellings |= {text: labels[spell(value)] for value in values for text in (spell(value), str(value))}
         spellings = {text: label for text, label in spellings.items() if text != label}

@@ -53,7 +53,9 @@ class AssociationVerbs(Verbs):
             found = Source.for_search(file, source, reading, data, target, replace, cluster)
             if not target and found.target and found.table.column(found.target).kind is Kind.TEXT:
                 target = found.target
-            ignore, categorical = (texts(reading.get(each) or ()) for each in ("ignore", "categorical"))
+            ignore, categorical = (
+                found.table.named(texts(reading.get(each) or ())) for each in ("ignore", "categorical")
+            )
             rows = Rows.of(found.table, settings, target, ignore, categorical, cache := found.cache(file))
             mined, itemsets = run_miner(algorithm, rows, settings).model(rows, algorithm, settings)
             with file.writing() as contents:

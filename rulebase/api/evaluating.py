@@ -130,7 +130,7 @@ def recipes_for(
 
     recipe = model and Recipe.of(model)
     with file.reading() as contents:
-        source = Source.from_rulebase(contents, data or (model and model.record.dataset))
+        source = Source.from_rulebase(contents, data or (model.record.dataset if model else None))
         earlier = {v.target for v in contents.models.latest() if v.record.dataset == source.name and v.target}
     if model and recipe:
         if not data and source.stored and source.stored.version != model.record.dataset_version:

@@ -79,7 +79,7 @@ def plan(
     from rulebase.inference.batch import require_classifier
     from rulebase.learners.training import Training
 
-    table, categorical = source.table, texts(categorical or ())
+    table, categorical = source.table, source.table.named(texts(categorical or ()))
     if not (target := target or source.target):
         target = table.columns[-1].name
         notice(f"The class is the last column, '{target}'. Name another with --target.")

@@ -64,7 +64,7 @@ class LoadingVerbs(Verbs):
 
 
 def _marked(table: Table, options: "LoadOptions") -> tuple[Column, ...]:
-    ignored = {table.column(name).name for name in options.ignore}
+    ignored = table.named(options.ignore)
     return tuple(dataclasses.replace(each, ignored=True) if each.name in ignored else each for each in table.columns)
 
 

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 
 def as_sources(source: Any) -> list[Any]:
-    """One path or frame, or several paths. A list of dicts is one table."""
-    if isinstance(source, list | tuple) and not (source and isinstance(source[0], Mapping)):
+    """One path or frame, or several paths. A list of dicts or of baskets is one table."""
+    if isinstance(source, list | tuple) and not (
+        source and isinstance(source[0], Mapping | list | tuple | set | frozenset)
+    ):
         return list(source)
     return [] if source is None else [source]
 

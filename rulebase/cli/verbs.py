@@ -89,7 +89,7 @@ def _bound(function: Callable[..., None], line: str, opened: Rulebase | None) ->
     _, *own = inspect.signature(function).parameters.values()
     named = [each.replace(kind=each.KEYWORD_ONLY) for each in own if each.kind is not each.VAR_KEYWORD]
     names = {each.name for each in named}
-    classes = getattr(function, "option_classes", dict)()
+    classes: dict[str, Any] = getattr(function, "option_classes", dict)()
     declared = [each for each in declared_parameters(classes) if each.name not in names]
 
     def run(**values: Any) -> None:

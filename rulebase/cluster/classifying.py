@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import sqlglot
@@ -45,10 +44,7 @@ def _cell(frame: Any, column: Column, field: Any) -> Any:
     """A typed cell as an expression, or None where reading it takes more than a cast or a short look-up."""
     cell, stored = _named(field.name), field.dataType
     if column.kind is Kind.NUMBER and isinstance(stored, types.NumericType):
-        markers = [math.nan]
-        for marker in column.missing:
-            with suppress(ValueError):
-                markers.append(float(marker))
+        markers = [math.nan, *column.missing_numbers]
         return functions.when(~cell.cast("double").isin(markers), cell.cast("double"))
     if (
         column.kind is Kind.DATE

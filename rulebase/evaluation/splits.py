@@ -26,12 +26,12 @@ class Folds(NamedTuple):
     """Whether each fold is tested on a model of the earlier folds only."""
 
     @property
-    def count(self) -> int:
+    def tests(self) -> int:
         return int(self.folds.max()) + 1 - self.forward
 
     def splits(self) -> Iterator[tuple[Ints, Ints]]:
         """Training and test rows."""
-        for fold in range(self.forward, self.count + self.forward):
+        for fold in range(self.forward, self.tests + self.forward):
             yield self.rows[self.folds < fold if self.forward else self.folds != fold], self.rows[self.folds == fold]
 
 

@@ -37,7 +37,7 @@ class Point(NamedTuple):
 def tradeoff(recipe: Recipe, table: Table, folds: Folds, penalties: Sequence[float]) -> list[Point]:
     """A point for each size penalty, highest first, all on the same folds."""
     trials: dict[float, list[Trial]] = {penalty: [] for penalty in sorted(penalties, reverse=True)}
-    with progress(f"Sizing {recipe.algorithm}", folds.count * len(trials)) as advance:
+    with progress(f"Sizing {recipe.algorithm}", folds.tests * len(trials)) as advance:
         for training, test in fold_tables(table, folds):
             for penalty, done in trials.items():
                 priced = replace(recipe, options=replace(recipe.options, size_penalty=penalty))

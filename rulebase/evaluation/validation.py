@@ -61,7 +61,7 @@ def fit_and_test(recipe: Recipe, training: Table, test: Table) -> Trial:
 
 def cross_validate(recipe: Recipe, table: Table, folds: Folds) -> Evaluation:
     trials = []
-    with progress(f"Evaluating {recipe.algorithm}", folds.count) as advance:
+    with progress(f"Evaluating {recipe.algorithm}", folds.tests) as advance:
         for training, test in fold_tables(table, folds):
             trials.append(fit_and_test(recipe, training, test))
             advance(1)

@@ -110,7 +110,7 @@ class Training:
 
 def usable_columns(table: Table, ignore: Sequence[str] = (), keep: Sequence[str] = ()) -> tuple[Column, ...]:
     """The columns that are not in `ignore` nor, unless named in `keep`, marked as identifiers or ignored."""
-    ignored, kept = ({table.column(name).name for name in names} for names in (ignore, keep))
+    ignored, kept = table.named(ignore), table.named(keep)
     columns = [
         column for column in table.columns if column.name not in ignored and (column.name in kept or not column.ignored)
     ]

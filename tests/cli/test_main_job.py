@@ -224,3 +224,10 @@ def test_a_concept_that_the_data_lacks_has_a_report_but_no_usage(kb, write):
     succeed("report", kb, "--model", "build", "--output", page := kb.with_name("build.html"))
     assert "heavy" in page.read_text()
     assert "needs rows with a known 'build'" in fail("rules", kb, "--model", "build", "--usage")
+
+
+def test_columns_may_be_named_with_commas_between_them(kb):
+    model = rulebase.open(kb).learn(algorithm="ecarg", ignore="island, SEX", categorical=["year"])
+    assert {column.name: column.kind.value for column in model.columns if not column.name.endswith(("_mm", "_g"))} == {
+        "year": "text"
+    }
