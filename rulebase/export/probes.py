@@ -1,5 +1,6 @@
 """Cases made to catch an export out: on and beside each threshold, missing, unseen, and in every spelling."""
 
+import json
 import math
 import random
 import unicodedata
@@ -53,7 +54,7 @@ class Prober:
                     met.add(condition)
                     probes += self._around(witness, condition)
                     probes += self._respelled(witness, condition, spelled)
-        return list({repr(probe.cells): probe for probe in probes}.values())
+        return list({json.dumps(probe.cells, default=sorted): probe for probe in probes}.values())
 
     def _random_cases(self) -> list[Case]:
         return [self._random_case() for _ in range(RANDOM_CASES)]
@@ -71,7 +72,7 @@ class Prober:
         """A case that the rule matches, and if possible decides, so that a slip in it changes the answer."""
         for attempt in range(_ATTEMPTS):
             case = self._random_case() if attempt else dict.fromkeys(self.columns)
-            for name in self.columns.keys() & {condition.column for condition in rule.conditions}:
+            for name in dict.fromkeys(each.column for each in rule.conditions if each.column in self.columns):
                 case[name] = self._satisfying(name, [each for each in rule.conditions if each.column == name])
             if not (search and link.target):
                 break

@@ -106,7 +106,7 @@ def test_an_unreadable_cell_gets_no_answer(target, engine, cell):
 def test_text_stays_text(target, engine):
     """Every awkward text at once: as a name, a value, a label and a comment."""
     texts = [*AWKWARD, "a\r\nb", "end\\", "\\u0041 \\n", "]]> --> ---", '"""', "a\u2028b", "😀", "%s {0} $1 ~a", "'"]
-    words = "count replace string length list contains lower case duration time year value written cell plain".split()  # noqa: SIM905
+    words = "count replace string length list contains lower case duration time year value written cell".split()  # noqa: SIM905
     names = [
         *texts,
         *words,
@@ -144,6 +144,31 @@ def test_weights_that_cancel_tie_at_zero(target, engine):
         ("second", None, "r2"),
         ("first", None, "default"),
     ]
+
+
+@in_engines()
+def test_a_chain_that_forks_and_joins(target, engine):
+    model = parse_model("""
+        MODEL heat@1
+          IF temperature >= 38 THEN fever = 'yes'
+          IF temperature < 38 THEN fever = 'no'
+        END
+        MODEL score@1
+          TARGET load ('light', 'heavy')
+          STRATEGY weighted_sum
+          USING heat@1
+          IF fever = 'yes' THEN load = 'heavy' POINTS +1
+          IF age < 30 THEN load = 'light' POINTS +2
+        END
+        USING heat@1
+        USING score@1
+        IF load = 'heavy' THEN action = 'admit'
+        IF load IS MISSING AND fever = 'no' THEN action = 'home'
+        IF fever IS MISSING THEN action = 'measure'
+    """)
+    worked = {(38.0, 50.0): "admit", (38.0, 20.0): None, (37.0, 50.0): "home", (None, 20.0): "measure"}
+    found = answers(target, engine, model, [{"temperature": temperature, "age": age} for temperature, age in worked])
+    assert [answer[0] for answer in found] == list(worked.values())
 
 
 @in_engines()

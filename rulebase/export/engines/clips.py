@@ -3,47 +3,51 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from rulebase.export.engines.base import Answer, Engine, EngineError, has_module
 from rulebase.export.formats.clips import Clips
 from rulebase.export.probes import Probe
+from rulebase.inference.query import ANSWER
 from rulebase.model.columns import Kind
+
+_COLLECT = """
+(deffunction collect ()
+  (bind ?found (create$))
+  (delayed-do-for-all-facts ((?fact {template})) TRUE
+    (bind ?found (create$ ?found {slots}))
+    (retract ?fact))
+  ?found)
+"""
 
 
 def _run(text: str, export: Clips, probes: Sequence[Probe]) -> Iterator[Answer]:
+    """No fact is handed to Python: clipspy never frees one, which slows every later case."""
     import clips
 
-    def plain(fact: Any, *slots: str) -> list[Any]:
-        return [None if isinstance(fact[slot], clips.Symbol) else fact[slot] for slot in slots]
-
+    template, slots = ("recommendation", ("item", "confidence", "rule")) if export.recommends else ("answer", ANSWER)
     environment = clips.Environment()
     try:
         with TemporaryDirectory(prefix="rulebase-") as folder:
             (path := Path(folder) / "model.clp").write_bytes(text.encode())
             environment.load(str(path))
-        cases = environment.find_template("case")
-        results = environment.find_template("recommendation" if export.recommends else "answer")
+        environment.build(_COLLECT.format(template=template, slots=" ".join(f"?fact:{slot}" for slot in slots)))
         for probe in probes:
-            slots = {
-                field.identifier: sorted(cell) if field.kind is Kind.BASKET else cell
-                for field in export.fields.inputs
-                if (cell := probe.cells[field.name]) is not None
-            }
-            cases.assert_fact(id=1, **slots)
+            environment.eval(f"(progn (assert (case {_slots(export, probe)})) nil)")
             environment.run()
-            facts = list(results.facts())
-            if export.recommends:
-                facts.sort(key=lambda fact: fact["rank"])
-                yield [plain(fact, "item", "confidence", "rule") for fact in facts]
-            elif len(facts) == 1:
-                yield plain(facts[0], "prediction", "probability", "rule")
-            else:
-                raise EngineError(f"it gave {len(facts)} answers to one case")
-            for fact in facts:
-                fact.retract()
+            found = [None if isinstance(each, clips.Symbol) else each for each in environment.call("collect")]
+            if not export.recommends and len(found) != len(slots):
+                raise EngineError("it did not give a case exactly one answer")
+            yield [found[at : at + 3] for at in range(0, len(found), 3)] if export.recommends else found
     except clips.CLIPSError as error:
         raise EngineError(str(error)) from error
+
+
+def _slots(export: Clips, probe: Probe) -> str:
+    return " ".join(
+        f"({field.identifier} {export.literals(sorted(cell) if field.kind is Kind.BASKET else [cell])})"
+        for field in export.fields.inputs
+        if (cell := probe.cells[field.name]) is not None
+    )
 
 
 ENGINES = [Engine("CLIPS", _run, lambda: has_module("clips"), "Install it with: pip install clipspy")]
