@@ -34,7 +34,8 @@ def answer(db: Database, model: Model, relation: str, cells: Mapping[str, str] |
     cells = dict(cells or {})
     for link in model.chain:
         query = Query(link, dict(cells), prefix=f" {db.new_name('model')} ")
-        if len(link.rules) <= FEW_RULES:
+        # A weighted rule's test is repeated in several sums, and planning those soon outlasts running them.
+        if len(link.rules) * (8 if link.weighted else 1) <= FEW_RULES:
             relation = apply(query.steps(), relation)
         else:
             from rulebase.inference.index import answer_by_index
