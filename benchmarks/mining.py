@@ -79,7 +79,7 @@ def apriori_against_peers(path: Path, count: int, peers: dict[str, list[object]]
     is_table = path.suffix == ".csv"
     options = [path, "--algorithm", "apriori", "--min-count", count, "--min-confidence", CONFIDENCE]
     options += ["--max-consequent", 1, "--max-candidates", 10**9, "--layout", "table" if is_table else "baskets"]
-    ours = mine(folder, *options, *["--keep-case"] * (path.suffix == ".txt"))
+    ours = mine(folder, *options, "--keep-case")
     rules = json.loads(ours.output)["rules"]
     given = [as_baskets(path, folder) if is_table else path, "," if path.suffix == ".txt" else " ", count, CONFIDENCE]
     fastest, best = "", Run(3600, 0, "")
@@ -124,7 +124,7 @@ def main() -> None:
     parser.add_argument("--cases", nargs="*", choices=CASES, default=list(CASES))
     parser.add_argument("--lower", action="store_true", help="the lower supports, which take three times as long")
     options = parser.parse_args()
-    methods = ("pyfim-fpgrowth", "pyfim-eclat", "rusket-fpgrowth")
+    methods = ("pyfim-eclat", "pyfim-fpgrowth", "rusket-fpgrowth")
     peers = {name: [options.python, PEERS / "mine.py", name] for name in methods}
     if rscript := shutil.which("Rscript"):
         peers["arules"] = [rscript, PEERS / "mine.R"]

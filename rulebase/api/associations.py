@@ -39,6 +39,7 @@ class AssociationVerbs(Verbs):
         """
         from rulebase.api.sources import Source, check_replaceable, save_cache
         from rulebase.cluster.options import Cluster
+        from rulebase.counting.loops import load_numba_meanwhile
         from rulebase.ingest.options import LoadOptions
         from rulebase.learners.associations.rows import Rows
 
@@ -46,6 +47,8 @@ class AssociationVerbs(Verbs):
         name = checked_name(model or algorithm, "model")
         reading, cluster = take(LoadOptions, options), Cluster.wanted(source, options)
         settings = miner_options(algorithm, options)
+        if algorithm == "apriori" and settings.engine in (None, "memory"):
+            load_numba_meanwhile()
         with self._scratch() as file:
             if file.exists:
                 with file.reading() as contents:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
+from importlib import import_module
+from threading import Thread
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -13,6 +15,11 @@ FEW_STEPS = 30_000
 def sized(loop: Function, steps: int) -> Function:
     """The loop itself if it will take few steps, else its kernel. It may call no other loop."""
     return loop if steps <= FEW_STEPS else cast(Function, _compiled(loop))
+
+
+def load_numba_meanwhile() -> None:
+    """While DuckDB reads the data, Python has nothing else to do."""
+    Thread(target=import_module, args=["rulebase.kernels"]).start()
 
 
 @cache
