@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -146,9 +147,9 @@ class Database:
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        pool = ThreadPoolExecutor(self.threads)
+        pool, context = ThreadPoolExecutor(self.threads), copy_context()  # so that notices reach the same listener
         try:
-            yield from pool.map(work, jobs)
+            yield from pool.map(lambda job: context.copy().run(work, job), jobs)
         finally:
             pool.shutdown(cancel_futures=True)
 
