@@ -9,7 +9,7 @@ from rulebase.feedback import notice
 from rulebase.inference.batch import require_classifier
 from rulebase.inference.limits import CheckOptions, Effort
 from rulebase.model.columns import name_key
-from rulebase.model.model import Model, Strategy
+from rulebase.model.model import Model
 from rulebase.options import build
 from rulebase.table import Table
 
@@ -146,15 +146,13 @@ def _matched(model: Model, table: Table | None) -> Any:
     """The rows that each rule matches: in this table if there is one, or else as stored."""
     from rulebase.model.rule_array import RuleArray
 
-    if table is None or model.strategy is Strategy.ASSOCIATION:
-        return RuleArray.of(model.rules).matched
-    if not _readable(model, table):
+    if table is not None and _readable(model, table):
+        from rulebase.inference.alignment import aligned
+        from rulebase.inference.recounting import rows_matched
+
+        return rows_matched(model, aligned(table, model.inputs))
+    if table is not None:
         notice(
             f"'{model.record.dataset}' no longer has the columns of {model.reference}, so its stored counts are used."
         )
-        return RuleArray.of(model.rules).matched
-    from rulebase.inference.alignment import aligned
-    from rulebase.inference.evidence import count_matches
-
-    unlabelled = aligned(table, model.inputs).with_column(model.conclusion, "NULL::VARCHAR")
-    return count_matches(model, unlabelled)[0]
+    return RuleArray.of(model.rules).matched

@@ -129,11 +129,11 @@ def _counted(model: Model, table: Table, dataset: Dataset, stale: Collection[int
     if classed is None:
         if refit and model.target:
             raise RulebaseError(f"--refit needs rows with a class, and '{dataset.name}' has none for '{model.target}'.")
-        return recounted(model, table, has_classes=False)[0]
+        return recounted(model, table, has_classes=False)
     classed = classed.where(f"{identifier(model.target)} IS NOT NULL")
-    model, decided = recounted(model, classed, has_classes=True)
+    model = recounted(model, classed, has_classes=True)
     model = _weighed(model, classed, stale, refit) if model.weighted else model
-    return with_probabilities(model, classed, decided, refit)
+    return with_probabilities(model, classed, refit)
 
 
 def _weighed(model: Model, table: Table, stale: Collection[int], refit: bool) -> Model:

@@ -1,19 +1,14 @@
 """The rows whose answer differs between two models."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from rulebase.database import identifier, literal
+from rulebase.database import identifier
 from rulebase.errors import RulebaseError
 from rulebase.inference.alignment import aligned
 from rulebase.inference.batch import answer
-from rulebase.inference.row_masks import blocks
 from rulebase.model.columns import name_key
-from rulebase.model.model import Model, Strategy
-from rulebase.model.rules import DEFAULT_ID, rule_name
+from rulebase.model.model import Model
 from rulebase.table import ROW, Table, plain
 
 _FIELDS = ("row", "before", "after", "rule_before", "rule_after", "actual", "outcome")
@@ -70,25 +65,6 @@ def with_classes(table: Table, model: Model) -> Table | None:
 def _answers(table: Table, model: Model, classed: Table | None) -> str:
     table = aligned(classed or table, model.inputs)
     actual = identifier(model.target) if classed else "NULL::VARCHAR"
-    if model.strategy is not Strategy.FIRST_MATCH:
-        answers = answer(table.db, model, table.relation)
-        cells = f"{answers.prediction} AS class, {answers.rule} AS rule"
-        return f"SELECT {ROW} AS place, {cells}, {actual} AS actual FROM {answers.relation}"
-    classes = f"[{', '.join(map(literal, model.classes))}]"
-    name = f"CASE d.id WHEN {DEFAULT_ID} THEN {literal(rule_name(DEFAULT_ID))} ELSE 'r' || nullif(d.id, -1) END"
-    return f"""SELECT d.place, {classes}[nullif(d.label, 0)] AS class, {name} AS rule, t.actual
-        FROM {_first_matches(table, model)} AS d
-        JOIN (SELECT {ROW} AS place, {actual} AS actual FROM {table.relation}) AS t USING (place)"""
-
-
-def _first_matches(table: Table, model: Model) -> str:
-    """Each row's rule id, or -1, and its class counted from 1. Planning a long list's query would take longer."""
-    rules = [rule for rule in model.rules if rule.enabled]
-    places = {label: place for place, label in enumerate(model.classes, 1)}
-    parts = [np.empty((3, 0), np.int64)]
-    for block in blocks(table, replace(model, rules=rules)):
-        parts.append(part := np.vstack([block.numbers, np.full((2, len(block.numbers)), [[-1], [0]])]))
-        for rule, mask in block.deciding(rules, model.default):
-            part[1:, np.flatnonzero(block.flags(mask))] = [[rule.id], [places[rule.label or ""]]]
-    with table.db.viewing(dict(zip(("place", "id", "label"), np.hstack(parts), strict=True))) as view:
-        return table.db.create("decided", f"FROM {view}")
+    answers = answer(table.db, model, table.relation)
+    cells = f"{answers.prediction} AS class, {answers.rule} AS rule, {actual} AS actual"
+    return f"SELECT {ROW} AS place, {cells} FROM {answers.relation}"

@@ -1,18 +1,19 @@
 """Evidence and probabilities for rules that a person wrote."""
 
-from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
+from rulebase.database import identifier
 from rulebase.inference.alignment import aligned
-from rulebase.inference.calibration import calibrated
-from rulebase.inference.row_masks import blocks
-from rulebase.model.conditions import Condition, Op
+from rulebase.inference.calibration import calibrated, decided_rows, with_shares
+from rulebase.inference.evidence import Counts, count_matches
+from rulebase.model.columns import Column, Kind
+from rulebase.model.conditions import Condition
 from rulebase.model.model import Model, Strategy
 from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.table import Table
 
-Decided = defaultdict[int, Counter[str]]
-"""Rule id -> class -> the rows that the rule decides."""
+_NO_CLASS = Column(" class", Kind.TEXT, ("none",))
 
 
 def readable(table: Table, model: Model) -> Table:
@@ -21,37 +22,44 @@ def readable(table: Table, model: Model) -> Table:
     return aligned(table, replace(model, rules=(Rule(1, conditions),)).inputs)
 
 
-def recounted(model: Model, table: Table, has_classes: bool) -> tuple[Model, Decided]:
+def rows_matched(model: Model, table: Table) -> Counts:
+    """For each enabled rule, on a readable table that need not hold any class."""
+    classless = replace(model, target=_NO_CLASS.name, classes=(*model.classes, *_NO_CLASS.values))
+    return count_matches(classless, table.with_column(_NO_CLASS, "NULL::VARCHAR"))[0]
+
+
+def recounted(model: Model, table: Table, has_classes: bool) -> Model:
     """Each rule is counted on all the rows that it matches, wherever it stands and even if it is disabled."""
-    rules, is_association = list(model.rules), model.strategy is Strategy.ASSOCIATION
-    labels = dict.fromkeys((*model.classes, *table.column(model.target).values) if has_classes else ())
-    matched, correct, concluded = ([0] * len(rules) for _ in range(3))
-    class_rows: Counter[str] = Counter()
-    decided: Decided = defaultdict(Counter)
-    for block in blocks(table, model):
-        of_class = {label: block.holding(Condition(model.target, Op.EQ, label)) for label in labels}
-        class_rows.update({label: rows.bit_count() for label, rows in of_class.items()})
-        for place, rule in enumerate(rules):
-            left = block.matching(rule.conditions)
-            right = block.matching(rule.consequent) if is_association else of_class.get(rule.label or "", 0)
-            matched[place] += left.bit_count()
-            correct[place] += (left & right).bit_count()
-            concluded[place] += right.bit_count() if is_association else 0
-        for rule, mask in block.deciding(rules, model.default) if has_classes and not model.weighted else ():
-            decided[rule.id].update({label: (mask & rows).bit_count() for label, rows in of_class.items()})
-    judged = has_classes or is_association
+    rules = list(model.rules)
+
+    def holding(sides: Iterable[tuple[Condition, ...]]) -> list[int]:
+        tests = tuple(Rule(number, side) for number, side in enumerate(sides, 1))
+        return list(rows_matched(replace(model, rules=tests), table).tolist())
+
+    class_counts: dict[str, int] = {}
+    if has_classes:
+        every = replace(model, rules=tuple(rule._replace(enabled=True) for rule in rules))
+        matched, correct = (counts.tolist() for counts in count_matches(every, table))
+        counts = {"matched": matched, "correct": correct}
+        rows = table.tally(identifier(model.target))
+        order = (*model.record.class_counts, *model.classes)
+        class_counts = {label: rows[label,] for label in order if label in model.classes}
+    else:
+        counts = {"matched": holding(rule.conditions for rule in rules)}
+        if model.strategy is Strategy.ASSOCIATION:
+            counts["correct"] = holding(rule.conditions + rule.consequent for rule in rules)
+            counts["concluded"] = holding(rule.consequent for rule in rules)
+    uncounted = dict.fromkeys(("correct", "concluded"))
     rules = [
-        rule._replace(matched=rows, correct=right if judged else None, concluded=holding if is_association else None)
-        for rule, rows, right, holding in zip(rules, matched, correct, concluded, strict=True)
+        rule._replace(**uncounted | dict(zip(counts, own, strict=True)))
+        for rule, *own in zip(rules, *counts.values(), strict=True)
     ]
-    order = (*model.record.class_counts, *model.classes) if has_classes else ()
-    class_counts = {label: class_rows[label] for label in order if label in model.classes}
     record = model.record._replace(rows=table.size, class_counts=class_counts)
     default = model.default and model.default._replace(matched=None, correct=None)
-    return replace(model, rules=tuple(rules), default=default, record=record), decided
+    return replace(model, rules=tuple(rules), default=default, record=record)
 
 
-def with_probabilities(model: Model, table: Table, decided: Decided, refit: bool) -> Model:
+def with_probabilities(model: Model, table: Table, refit: bool) -> Model:
     """Estimate the probabilities that are absent, or with `refit` all of them. Every row has a class."""
     default = model.default
 
@@ -68,19 +76,10 @@ def with_probabilities(model: Model, table: Table, decided: Decided, refit: bool
         scoring = fitted.scoring if refit or model.scoring.scale is None else model.scoring
         return replace(model, scoring=scoring, default=default and fitted.default and settled(default, fitted.default))
     class_count = len({*model.classes, *table.column(model.target).values})
-
-    def estimated(rule: Rule) -> Rule:
-        if rule.id in decided:
-            return rule.with_shares(decided[rule.id], class_count)
-        if rule.id == DEFAULT_ID:
-            return rule.with_shares(model.record.class_counts, class_count)
-        # A rule that decides no row falls back on the rows that it matches.
-        rows = {rule.label or "": rule.correct or 0, "": (rule.matched or 0) - (rule.correct or 0)}
-        return rule.with_shares(rows, class_count)._replace(others=())
-
-    rules = tuple(settled(rule, estimated(rule)) for rule in model.rules)
+    decided = decided_rows(model, table)
+    rules = tuple(map(settled, model.rules, with_shares(model.rules, decided, class_count)))
     if default:
-        left_over = decided.get(DEFAULT_ID, Counter())
-        default = settled(default, estimated(default))
-        default = default._replace(matched=left_over.total(), correct=left_over[default.label or ""])
+        left_over = decided.get(DEFAULT_ID, {})
+        default = settled(default, default.with_shares(left_over or model.record.class_counts, class_count))
+        default = default._replace(matched=sum(left_over.values()), correct=left_over.get(default.label or "", 0))
     return replace(model, rules=rules, default=default)

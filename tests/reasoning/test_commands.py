@@ -106,7 +106,7 @@ def test_similar_rows_keep_their_columns_and_stay_nearest_far_outside_the_data(p
 def test_a_default_answer_is_explained(path):
     lines = squeezed(succeed("explain", path, "outlook=sunny", "humidity=?", "--model", "play").out)
     assert "No rule matches, so the default applies: play = 'yes'." in lines
-    assert "In training, the default decided 2 rows, 2 of them rightly (100.0%)." in lines
+    assert "In training, the default decided 2 rows, 2 of them rightly (100%)." in lines
     assert "FAILS humidity > 75 (it is missing)" in lines
 
 
