@@ -45,11 +45,12 @@ def _search(problem: "Problem") -> list[Rule]:
     from rulebase.learners.search.rule_list import PRICES, RuleList
     from rulebase.learners.search.sizing import search
 
-    task = problem.task
+    task = problem.task._replace(by_accuracy=not problem.costs.surcharges)
     for rows in problem.expert_rows:
         task = task.only(~rows) if task.real[:, ~rows].any() else task._replace(max_rules=0)
     rewards = problem.costs.rewards(task.shares)
-    defaults = (-rewards.sum(axis=1)).argsort(kind="stable")[:2]
+    # Among a few classes it matters which is left to the default, so the two largest are both tried.
+    defaults = (-rewards.sum(axis=1)).argsort(kind="stable")[: 2 if len(rewards) <= 5 else 1]
     found = search(task, PRICES, [RuleList(task, rewards, label) for label in defaults], problem.training.table.db.map)
     found.drop_unfounded(problem.costs.rewards(task.real))
     rules = map(problem.rule, found.rules[:-1], found.labels)

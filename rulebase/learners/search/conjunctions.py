@@ -233,7 +233,7 @@ def polish(grid: Grid, stakes: Array, ridge: float, penalty: float, rule: Array)
     """Drop, replace or add one condition at a time until nothing helps. Returns the worth after the penalty."""
     failures, rows = np.empty(len(stakes), np.uint16), np.empty(len(stakes) + 1, np.uint32)
     found, best = np.zeros(WIDTH, np.int32), np.zeros(WIDTH, np.int32)
-    nobody = np.int64(-1)
+    nobody: Any = np.int64(-1)  # a plain -1 would compile the callee a second time
     while True:
         length = _count_failures(grid.by_feature, rule, failures)
         count = 0

@@ -21,15 +21,14 @@ from rulebase.learners.search.conjunctions import (
 from rulebase.learners.search.sizing import Prices
 from rulebase.learners.search.task import Task
 
-PRICES = Prices(each=0.3, growth=0.005, chance=1.2, noise=1.0, trial=0.6)
+PRICES = Prices(each=0.3, growth=0.006, chance=1.1, noise=3.0, trial=0.6)
 """In nats."""
 
 POINT = 0.2
 """The score, in nats, that one point stands for."""
 
-RIDGE = 0.01
+_RIDGE = 0.01
 """Keeps the score of a rule that is never wrong finite."""
-REFITS = 2
 _SCALE_ROWS = 10_000
 
 
@@ -106,14 +105,14 @@ class Card:
                 self._offer(rule, label, 0.0, penalty)
 
     def sweep(self, penalty: float) -> list[float]:
-        self._refit(REFITS)
+        self._refit(2)
         worths = []
         for _ in range(len(self)):
             entry = self.remove(0)
             rule = entry.rule.copy()
             polish(self.grid, self._stakes(entry.label), self.unit, penalty * self.unit, rule)
             worths.append(self._offer(rule, entry.label, entry.score, penalty))
-        self._refit(REFITS)
+        self._refit(2)
         return [worth for worth in worths if worth > 0]
 
     def finish(self, real: Array) -> None:
@@ -169,9 +168,7 @@ class Card:
     def _fit(self, entry: Entry, steps: int = 1) -> None:
         for _ in range(0 if entry.fixed else steps):
             label = entry.label
-            step = _newton_step(
-                entry.rows, self.shares[label], self.weights, self.odds[label], self.sums, entry.score, RIDGE
-            )
+            step = _newton_step(entry.rows, self.shares[label], self.weights, self.odds[label], self.sums, entry.score)
             self._shift(entry, step)
             entry.score += step
 
@@ -203,8 +200,8 @@ def _multiply(rows: Array, odds: Array, label: int, sums: Array, times: float) -
 
 
 @kernel
-def _newton_step(rows: Array, shares: Array, weights: Array, odds: Array, sums: Array, score: float, ridge) -> float:
-    slope, curvature = -ridge * score, ridge
+def _newton_step(rows: Array, shares: Array, weights: Array, odds: Array, sums: Array, score: float) -> float:
+    slope, curvature = -_RIDGE * score, _RIDGE
     for row in rows:
         chance = min(1.0, odds[row] / sums[row])
         slope += shares[row] - weights[row] * chance
@@ -215,7 +212,7 @@ def _newton_step(rows: Array, shares: Array, weights: Array, odds: Array, sums: 
 @kernel
 def _gain(rows: Array, shares: Array, weights: Array, odds: Array, sums: Array, score: float) -> float:
     """How much likelihood a rule that is in place brings."""
-    gain, without = -RIDGE * score * score / 2, math.exp(-score)
+    gain, without = -_RIDGE * score * score / 2, math.exp(-score)
     for row in rows:
         chance = min(1.0, odds[row] / sums[row])
         gain += shares[row] * score + weights[row] * math.log(1 - chance + without * chance)

@@ -23,7 +23,6 @@ from rulebase.learners.search.task import Task
 
 PRICES = Prices(each=0.15, growth=0.002, chance=1.0, noise=2.4, trial=0.5)
 """In rows answered rightly."""
-TOP = 3
 
 
 class RuleList:
@@ -69,8 +68,8 @@ class RuleList:
         regrets = (self.ideal - self.earned).cumsum()
         for turn, seed in enumerate(np.searchsorted(regrets, (draws * regrets[-1]).astype(np.int64) + 1).tolist()):
             if seed < len(regrets) and self.earned[seed] < self.ideal[seed]:
-                # Most rules are tried just above the one that fails the row, and some at the top.
-                place = int(self.places[seed]) if turn >= TOP else 0
+                # Most rules are tried just above the one that fails the row, and a third at the top.
+                place = int(self.places[seed]) if turn % 3 else 0
                 self._offer(self.blank.copy(), int(self.rewards[:, seed].argmax()), place, penalty, seed)
 
     def sweep(self, penalty: float) -> list[float]:

@@ -13,8 +13,11 @@ MOST_CONDITIONS = 3000
 """No rules are added to a model of this size."""
 
 _BATCH = 8
-TRIES, FIRST, LAST, TOL, PER = 16, 3, 3, 0.003, 1.0
+"""Seeds are drawn this many at a time. A round tries one for each rule, and a batch for each 6,000 rows."""
+_ROUNDS = 3
+_TOLERATED_LAG = 0.003
 _CHEAPER, _CHEAPEST = 0.75, 0.15
+"""While a model lags behind the teacher, prices fall by the first factor, down to the second in all."""
 
 
 class Prices(NamedTuple):
@@ -58,17 +61,17 @@ def search(task: Task, prices: Prices, starts: Sequence[Drafted], spread: Spread
     if not len(task.grid.nameable) or task.max_rules == 0:
         return starts[0]
     goal = _Goal(task, prices, float(task.shares.sum(dtype=float)))
-    grown = spread(lambda at: goal.settle(starts[at], FIRST, np.random.default_rng([2, at])), range(len(starts)))
+    grown = spread(lambda at: goal.settle(starts[at], _ROUNDS, np.random.default_rng([2, at])), range(len(starts)))
     draft, random = max(grown, key=goal.worth), np.random.default_rng(3)
     # A model that is worse on rows it has seen than the teacher is on rows it has not has more to learn.
-    while goal.times > _CHEAPEST and draft.size() < MOST_CONDITIONS and goal.lags(draft):
+    while task.by_accuracy and goal.times > _CHEAPEST and draft.size() < MOST_CONDITIONS and goal.lags(draft):
         goal = goal._replace(times=goal.times * _CHEAPER)
         draft = goal.settle(draft, 1, random)
     steps = math.ceil(abs(math.log2(task.size_penalty)))
     for _ in range(steps):
         goal = goal._replace(times=goal.times * task.size_penalty ** (1 / steps))
         draft = goal.settle(draft, 1, random)
-    return goal.settle(draft, LAST, random)
+    return goal.settle(draft, _ROUNDS, random)
 
 
 class _Goal(NamedTuple):
@@ -93,13 +96,14 @@ class _Goal(NamedTuple):
     def lags(self, draft: Draft) -> bool:
         real, mistakes = self.task.real, self.task.mistakes
         wrong = real.sum(dtype=float) - np.take_along_axis(real, draft.predictions()[None], axis=0).sum(dtype=float)
-        return bool(wrong > mistakes + math.sqrt(mistakes + 1) + TOL * self.total)
+        return bool(wrong > mistakes + math.sqrt(mistakes + 1) + _TOLERATED_LAG * self.total)
 
     def settle(self, draft: Drafted, rounds: int, random: np.random.Generator) -> Drafted:
         """The best draft of some rounds of adding and refitting. Rounds of quick growth are not counted."""
         best, most, peak = draft.copy(), self.worth(draft), len(draft)
+        batches = min(4, math.ceil(len(self.task.grid.by_row) / 6000))
         while rounds:
-            for _ in range(0, int(TRIES + PER * len(draft)), _BATCH):
+            for _ in range(batches + len(draft) // _BATCH):
                 if draft.size() < MOST_CONDITIONS:
                     draft.propose(random.random(_BATCH), self.penalty(draft) * self.prices.trial)
             worths = draft.sweep(self.penalty(draft))

@@ -16,6 +16,8 @@ class Task(NamedTuple):
     max_length: int
     max_rules: int | None = None
     size_penalty: float = 1.0
+    by_accuracy: bool = True
+    """False where mistakes differ in cost, so that the best model may well make more than the teacher."""
 
     def only(self, rows: Array) -> "Task":
         """With no weight outside a mask of rows, and a like share of the mistakes."""

@@ -23,8 +23,7 @@ SWAPPED = 0.22
 SHARPNESS = 2
 TREES, TREE_ROWS, BATCHES = 64, 800_000, 4
 """There are fewer trees where they would see more rows than this in all."""
-LARGE = 20000
-NOISY = 1000
+_MANY_MISTAKES = 1000
 _FEWEST_COUNTED = 500
 """However its rows repeat, a table counts for this many rows if it has them."""
 
@@ -69,9 +68,10 @@ def teach(real: Rows, features: Sequence[Feature], sources: Sequence[str], impor
     )
     mistakes, total = (1 - crowding) * alone + crowding * helped, float(shares.sum(dtype=float))
 
-    # Made-up rows get up to half the weight: less where real rows are plenty, or are almost free of noise.
-    share = 0.5 * min(1, LARGE / total) * (mistakes + 5) / (mistakes + 5 + 0.01 * total)
-    share *= min(1, NOISY / (mistakes + 1))
+    # Made-up rows get up to half the weight: less where real rows are plenty, enough to show their own noise,
+    # or almost free of it.
+    share = 0.5 * min(1, MOST_MADE / total) * min(1, _MANY_MISTAKES / (mistakes + 1))
+    share *= (mistakes + 5) / (mistakes + 5 + 0.01 * total)
     opinions = votes**SHARPNESS
     opinions *= votes.sum(axis=0) / opinions.sum(axis=0) * (share * total / votes.sum(dtype=float))
 
@@ -111,7 +111,7 @@ def _votes(grid: Grid, places: Array, labels: Array, shares: Array, spread: Spre
         dice = random.integers(2**30, size=(2**12, 4))
         votes, inside = np.zeros((len(grid.by_row), classes), np.float32), np.zeros(len(grid.by_row), bool)
         for _ in range(trees // BATCHES if len(grid.nameable) else 0):
-            inside[: len(places)] = (random.random(count) < seen)[places]
+            inside[: len(places)] = random.random(count)[places] < seen
             rows, asked = np.flatnonzero(inside).astype(np.uint32), np.flatnonzero(~inside).astype(np.uint32)
             if len(rows):
                 throws = dice[random.integers(len(dice) // 2) :]

@@ -56,7 +56,7 @@ def add_tree(
             thrown = thrown + 1 if thrown + 1 < len(dice) else 0
             feature, place = (dice[thrown, 0] * len(grid.nameable)) >> 30, (dice[thrown, 1] * count) >> 30
             codes = grid.by_feature[feature]
-            one = np.int64(codes[here[(dice[thrown, 2] * count) >> 30]])
+            one: Any = np.int64(codes[here[(dice[thrown, 2] * count) >> 30]])
             for _ in range(len(judges)):
                 if codes[here[place]] != one:
                     break
