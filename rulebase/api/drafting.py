@@ -1,6 +1,6 @@
 """Text to a model, with the columns, data and upstream models that the rulebase has for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -10,7 +10,7 @@ from rulebase.errors import RulebaseError, listed
 from rulebase.feedback import notice
 from rulebase.inference.batch import require_classifier
 from rulebase.inference.changes import changes
-from rulebase.inference.revision import carried
+from rulebase.inference.revision import carried, without_outdated
 from rulebase.model.columns import Column, name_key
 from rulebase.model.language.header import Reference, Section, sections
 from rulebase.model.language.parse import draft
@@ -67,6 +67,8 @@ class Drafter:
 
     def typed(self, model: Model, text: str) -> Model:
         """A model that holds just the typed rules, with the header of this one, widened as they need."""
+        if not isinstance(text, str):
+            raise RulebaseError("Give the rule as one string. For several, put each on a line of its own.")
         parts = sections(text)
         for statement in (line for part in parts for lines in part.by_kind.values() for line in lines):
             if statement.node.kind not in ("rule", "default"):
@@ -128,7 +130,22 @@ class Drafter:
         if not strict and (own := model.columns[: len(model.columns) - len(upstream)]):
             kinds = listed(f"{column.name} ({column.kind})" for column in own)
             notice(f"No dataset holds these columns, so their types come from the rules: {kinds}.")
-        return self.around(model, self._baseline(model, previous, relatives), dataset)._replace(previous=previous)
+        if (default := section.one("default")) and not model.weighted:
+            after = [rule for rule in section.all("rule") if rule.lines[0] > default.lines[0]]
+            if after:
+                notice(f"ELSE always comes last, so the rule on line {after[0].lines[0][0]} is tried before it.")
+        if baseline := self._baseline(model, previous, relatives):
+            model = without_outdated(model, baseline, self._printings(model, [baseline, *relatives]))
+        return self.around(model, baseline, dataset)._replace(previous=previous)
+
+    def _printings(self, model: Model, relatives: Sequence[Model | Version]) -> Iterator[Model]:
+        """The versions of these models that a text might have been printed from, newest first."""
+        assert self._contents is not None
+        for name in dict.fromkeys(each.name for each in relatives):
+            for version in reversed(self._contents.models.history(name)):
+                alike = version.target == model.target and model.record.rows in (0, version.record.rows)
+                if alike and version.rules <= 2 * len(model.rules) + 10:
+                    yield self._contents.models.load(version)
 
     def _known(self, section: Section, previous: Model | None, dataset: Dataset | None, strict: bool) -> Known:
         columns: list[Column] = []

@@ -5,6 +5,8 @@ weight and probability again, and `update_dependants` to move on the models that
 """
 
 import dataclasses
+import os
+import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
@@ -54,9 +56,11 @@ class EditingVerbs(SavingVerbs):
         _check_keys(saving)
         if (source is None) == (text is None):
             raise RulebaseError("Give either a rule file or text=.")
+        if not isinstance(source, str | os.PathLike | Mapping | None) or not isinstance(text, str | None):
+            raise RulebaseError("Give a rule file's path, a dict of the JSON form, or text= as one string.")
         if source is None or isinstance(source, Mapping):
             saved = self._import(text if source is None else source, "", saving, texts(using), replace)
-        elif "\n" in str(source) or str(source).upper().startswith(("IF ", "ELSE ")):
+        elif "\n" in str(source) or re.match(r"(?i)IF .* THEN |ELSE .*=", str(source)):
             raise RulebaseError("This looks like rules, not a file's name. Use `add`, or text= in Python.")
         else:
             name = "" if str(source) == "-" else str(source)

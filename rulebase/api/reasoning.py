@@ -41,8 +41,7 @@ class ReasoningVerbs(Verbs):
         from rulebase.ingest.queries import read_case
 
         effort = build(Effort, options, "explain")
-        if not isinstance(case, Mapping):
-            raise RulebaseError("`explain` takes one case, as a dict of its columns' values.")
+        case = _one_case(case, "explain")
         if not isinstance(similar, int) or not 0 <= similar <= MOST_SIMILAR_ROWS:
             raise RulebaseError(f"--similar is a number of rows from 0 to {MOST_SIMILAR_ROWS:,}.")
         with self._scratch() as file:
@@ -57,7 +56,7 @@ class ReasoningVerbs(Verbs):
             if table is not None and _readable(found, table):
                 result |= precedents(found, table, typed, similar)
             elif similar and found.record.dataset:
-                notice(f"No similar rows are shown: '{found.record.dataset}' no longer holds the training rows.")
+                notice(f"No similar rows are shown: '{found.record.dataset}' has changed since the model was saved.")
         return result if label is None else result | {"why_not": search(found, typed, label, effort.steps(found))}
 
     def consult(
@@ -70,14 +69,15 @@ class ReasoningVerbs(Verbs):
         from rulebase.inference.space import Space
 
         effort = build(Effort, options, "consult")
+        known = {} if known is None else _one_case(known, "consult")
         with self._scratch() as file:
             with file.reading() as contents:
                 found = contents.models.get(model)
                 require_classifier(found)
                 table = data_behind(contents, found)
             rows = sample(found, table) if table is not None and _readable(found, table) else []
-        _report_concluded(found, known or {})
-        return Consultation(Consultant(Space(found), rows, effort.steps(found)), known or {})
+        _report_concluded(found, known)
+        return Consultation(Consultant(Space(found), rows, effort.steps(found)), known)
 
     def check(self, *, model: str | None = None, **options: Any) -> dict[str, Any]:
         """The `findings` on a model and those that it chains from.
@@ -122,6 +122,20 @@ class ReasoningVerbs(Verbs):
         from rulebase.api.classifier import Classifier
 
         return Classifier(self.model(model))
+
+
+def _one_case(given: Any, verb: str) -> Mapping[str, Any]:
+    """From a dict, a row of a frame, or a frame of one row."""
+    if getattr(given, "shape", ())[:1] == (1,) and hasattr(given, "columns"):
+        if hasattr(given, "iloc"):
+            given = given.to_dict("records")[0]
+        else:
+            given = (given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())[0]
+    elif hasattr(given, "iloc") and given.ndim == 1:
+        given = given.to_dict()
+    if not isinstance(given, Mapping):
+        raise RulebaseError(f"`{verb}` takes one case: a dict of its columns' values, or one row of a frame.")
+    return given
 
 
 def _report_concluded(model: Model, case: Mapping[str, Any]) -> None:

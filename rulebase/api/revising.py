@@ -12,14 +12,17 @@ from rulebase.inference.effect import Effect, effect, with_classes
 from rulebase.inference.revision import carried
 from rulebase.model.chains import check_chain
 from rulebase.model.columns import name_key, spell
-from rulebase.model.language.printer import OPEN_COLUMNS, lacks_weight
+from rulebase.model.language.printer import OPEN_COLUMNS, lacks_weight, rule_text
 from rulebase.model.model import Model, Record, Strategy
+from rulebase.model.rules import Rule
 from rulebase.store.datasets import Dataset
 from rulebase.store.models import Version
 from rulebase.table import Table
 
 ROWS_SHOWN = 10
 _LAST_ID = "last_id"
+_ROUNDING = 0.005
+"""How far a typed probability may be above the true one."""
 
 
 class Draft(NamedTuple):
@@ -63,6 +66,7 @@ def finished(draft: Draft, refit: bool = False) -> Model:
     check_chain(draft.model)
     last_id = max([0, *(each.record.details.get(_LAST_ID, each.rules) for each in draft.history)])
     model, stale = carried(draft.model, baseline := draft.baseline, last_id)
+    _check_figures(model, baseline)
     untouched = baseline is not None and _answers_alike(baseline, model)
     last_id = max([last_id, *(rule.id for rule in model.rules)])
     model = replace(model, record=_record(model.record, baseline, untouched, last_id))
@@ -84,6 +88,29 @@ def finished(draft: Draft, refit: bool = False) -> Model:
     if model.weighted and model.scoring.all_compete and baseline and model.default and model.default.label != was:
         notice("ELSE decides nothing while all classes compete. To favour a class, raise its START points.")
     return model
+
+
+def _check_figures(model: Model, baseline: Model | None) -> None:
+    """Refuse figures that would not mean what their writer thinks."""
+    for rule in (each for each in (*model.rules, model.default) if each and each.others):
+        shares = dict(rule.others)
+        if rule.label in shares or (rule.probability or 0) + sum(shares.values()) > 1 + _ROUNDING * (len(shares) + 1):
+            raise RulebaseError(
+                f"The probabilities of `{rule_text(model, rule)}` name its class twice, or add up to more than 1. "
+                "Correct them, or remove them to have them estimated."
+            )
+    if baseline and baseline.strategy is Strategy.WEIGHTED_SUM and not baseline.scoring.all_compete:
+        against = _counting_against(model)
+        if against and not model.scoring.all_compete and not _counting_against(baseline):
+            raise RulebaseError(
+                f"`{rule_text(model, against[0])}` would make '{against[0].label}' win where no other rule matches, "
+                "since only classes with a matching rule compete. Give the points to another class; or, with `edit`, "
+                "add ALL COMPETE to the STRATEGY line and put the class that should win a tie first on the TARGET line."
+            )
+
+
+def _counting_against(model: Model) -> list[Rule]:
+    return [rule for rule in model.rules if (rule.weight or 0) < 0] if model.strategy is Strategy.WEIGHTED_SUM else []
 
 
 def _answers_alike(old: Model, new: Model) -> bool:
@@ -122,7 +149,7 @@ def _counted(model: Model, table: Table, dataset: Dataset, stale: Collection[int
     except RulebaseError as error:
         if refit:
             raise RulebaseError(f"Cannot refit on '{dataset.name}'. {error}") from error
-        notice(f"The rules were not counted on '{dataset.name}': {str(error).partition('. ')[0].rstrip('.')}.")
+        notice(f"The rules were not counted on '{dataset.name}': {_cause(error)}.")
         return model
     model = replace(model, record=model.record._replace(dataset=dataset.name, dataset_version=dataset.version))
     classed = with_classes(table, model) if model.target else None
@@ -152,13 +179,17 @@ def _weighed(model: Model, table: Table, stale: Collection[int], refit: bool) ->
     model = with_points(model, table, absent | voting, with_base=refit and model.scoring.all_compete)
     if weak := [f"{r.name} ({spell(r.weight or 0.0)})" for r in model.rules if r.id in absent and (r.weight or 0) <= 0]:
         notice(f"Beside the other rules, the data gives no points to {listed(weak)}. To overrule it, write POINTS +5.")
+    if not model.scoring.all_compete:  # There any vote, even one against a class, makes it a candidate.
+        against = {rule.id for rule in model.rules if rule.id in absent | voting and (rule.weight or 0) <= 0}
+        rules = tuple(rule._replace(weight=None) if rule.id in against else rule for rule in model.rules)
+        model = replace(model, rules=rules)
     return model
 
 
 def _by_formula(model: Model, method: str, ids: Collection[int]) -> Model:
     import numpy as np
 
-    from rulebase.learners.mmscba import weighted as weighted
+    from rulebase.learners.mmscba import weighted
     from rulebase.model.rule_array import RuleArray
 
     array = RuleArray.of([rule for rule in model.rules if rule.id in ids])
@@ -180,5 +211,10 @@ def difference(old: Model, new: Model, table: Table | None, data: str, most: int
         try:
             rows = effect(old, new, table, data, most)
         except RulebaseError as error:
-            notice(f"The answers were not compared on '{data}': {str(error).partition('. ')[0].rstrip('.')}.")
+            notice(f"The answers were not compared on '{data}': {_cause(error)}.")
     return Difference(old.reference, new.reference, changes(old, new), rows)
+
+
+def _cause(error: RulebaseError) -> str:
+    """Without the remedy, which is for another command."""
+    return str(error).partition(". ")[0].rstrip(".")

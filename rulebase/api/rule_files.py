@@ -33,6 +33,8 @@ def rule_file_text(path: PathLike) -> str:
         raise RulebaseError(f"{path} is not a file. Give a rule file, or - for standard input.")
     if file.is_file():
         _check_size(file.stat().st_size, str(path))
+        if file.suffix.lower() in (".doc", ".docx", ".odt", ".pages", ".pdf"):
+            raise RulebaseError(f"{path} is a formatted document. Save it as plain text, in UTF-8.")
     return read_text(file)
 
 
@@ -49,6 +51,8 @@ def rule_language(given: Any, source: str) -> Iterator[str]:
     """Text in the rule language, from itself or from JSON. Mistakes in the block then point at the JSON."""
     if isinstance(given, str):
         _check_size(len(given), source)
+        if given.startswith("{\\rtf"):
+            raise RulebaseError(f"{source or 'This'} is formatted text (RTF). Save it as plain text, in UTF-8.")
         if not given.lstrip("\ufeff \t\r\n").startswith("{"):
             yield _unicode(given)
             return
@@ -113,7 +117,9 @@ def _until_saved(
 ) -> Result | None:
     while True:
         if editor:
-            path.write_text(editor(rule_file_text(path)), encoding="utf-8")
+            if not isinstance(text := editor(rule_file_text(path)), str):
+                raise RulebaseError(f"The editor function must return the changed text, not {type(text).__name__}.")
+            path.write_text(text, encoding="utf-8")
         else:
             _run_editor(path)
         try:

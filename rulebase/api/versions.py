@@ -1,11 +1,13 @@
 """A model's history: listing its versions, comparing two, and restoring one."""
 
 import dataclasses
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from rulebase.api.base import data_behind
 from rulebase.api.saving import Overtaken, SavingVerbs, warn_if_pinned
 from rulebase.errors import RulebaseError
+from rulebase.feedback import notice
 from rulebase.model.model import Model, Strategy
 from rulebase.options import build
 from rulebase.store.file import RulebaseFile
@@ -57,6 +59,8 @@ class VersionVerbs(SavingVerbs):
 
         if test is not None and data:
             raise RulebaseError("Give either --test or --data.")
+        if rows is not None and not (isinstance(rows, int) and rows >= 0):
+            raise RulebaseError("--rows is a number of rows, from 0. Leave it out for all of them.")
         if test is None and any(value is not None for value in options.values()):
             raise RulebaseError("Options on how to read a file need --test FILE. Leave them out.")
         with self._scratch() as file:
@@ -68,10 +72,17 @@ class VersionVerbs(SavingVerbs):
                 for each in (second, first) if test is None else ():
                     if table is None:
                         table, name = data_behind(contents, each), each.record.dataset
+            associations = Strategy.ASSOCIATION in (first.strategy, second.strategy)
+            if associations and (test is not None or data):
+                raise RulebaseError("Association rules are compared as rules only. Leave out --test and --data.")
             if test is None and not data:
+                if table is None and not associations:
+                    notice("There is no data to compare the answers on. Give --test FILE or --data NAME.")
                 return difference(first, second, table, name, rows)
             table = table or _test_rows(file, first, second, test, options)
-            answers = effect(first, second, table, name or (test if isinstance(test, str) else "test"), rows)
+            answers = effect(
+                first, second, table, name or (str(test) if isinstance(test, str | PathLike) else "test"), rows
+            )
             return Difference(first.reference, second.reference, changes(first, second), answers)
 
     def rollback(
@@ -90,6 +101,8 @@ class VersionVerbs(SavingVerbs):
             with file.reading() as contents:
                 wanted = _version(contents.models, version, model)
                 latest = contents.models.resolve(wanted.name)
+                if model and contents.models.resolve(model).name != latest.name:
+                    raise RulebaseError(f"'{version}' is not a version of '{model}'. Give a number, or one model.")
                 if not (_is_number(version) or "@" in str(version or model)):
                     wanted = _before(contents.models, latest, "restore")
                 if wanted.version == latest.version:

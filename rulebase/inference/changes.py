@@ -31,7 +31,8 @@ def changes(old: Model, new: Model) -> list[Change]:
     come = "\n".join(line for line in new_lines if line not in old_lines)
     found = [Change("header", None, gone or None, come or None)] if gone or come else []
     before, after = list(old.rules), list(new.rules)
-    origins = _origins(before, after, by_id=new.record.edited or old.record.edited)
+    related = (old.target, old.record.algorithm) == (new.target, new.record.algorithm)
+    origins = _origins(before, after, by_id=related and (new.record.edited or old.record.edited))
     kept, in_order = set(origins), _longest_rise([origin for origin in origins if origin is not None])
     for place, rule in enumerate(before):
         if place not in kept:

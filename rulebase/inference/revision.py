@@ -1,13 +1,13 @@
 """Which figures of a hand-changed model still hold, judged against the version that it was made from."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from rulebase.inference.changes import logic
-from rulebase.model.language.printer import NO_ID, lacks_weight
+from rulebase.model.language.printer import NO_ID, NO_WEIGHT, lacks_weight
 from rulebase.model.model import Model
-from rulebase.model.rules import Rule
+from rulebase.model.rules import DEFAULT_ID, Rule
 
 
 class Carried(NamedTuple):
@@ -22,6 +22,7 @@ def carried(draft: Model, baseline: Model | None, last_id: int = 0) -> Carried:
     old = {rule.id: rule for rule in baseline.rules} if baseline else {}
     written = list(draft.rules)
     ids = _ids(written, old, last_id)
+    typed = baseline is not None and not baseline.record.class_counts  # No data could have given its probabilities.
     rules, stale = [], set()
     for rule, rule_id in zip(written, ids, strict=True):
         before = old.get(rule_id if rule.id == NO_ID else rule.id)
@@ -29,12 +30,43 @@ def carried(draft: Model, baseline: Model | None, last_id: int = 0) -> Carried:
             before = written[ids.index(rule.id)]
         if before and _has_figures_of(rule, before) and rule.weight == before.weight and _differ(rule, before):
             stale.add(rule_id)
-        rules.append(_carry(rule, before)._replace(id=rule_id))
-    default = draft.default and _carry(draft.default, baseline.default if baseline else None)
+        rules.append(_carry(rule, before, typed)._replace(id=rule_id))
+    default = draft.default and _carry(draft.default, baseline.default if baseline else None, typed)
     scoring = draft.scoring
     if baseline and baseline.strategy is draft.strategy and scoring.scale is None:
         scoring = scoring._replace(scale=baseline.scoring.scale)
     return Carried(replace(draft, rules=tuple(rules), default=default, scoring=scoring), frozenset(stale))
+
+
+def without_outdated(draft: Model, baseline: Model, others: Iterable[Model]) -> Model:
+    """Without the figures that a changed rule still shows from some other version, which its text was printed from.
+
+    A file that is kept, changed and imported many times holds these. `others` is read only as far as needed.
+    """
+
+    def figures(rule: Rule) -> Hashable:
+        return rule.id, rule.matched, rule.correct, rule.probability if rule.matched is None else None
+
+    def by_figures(model: Model) -> dict[Hashable, Rule]:
+        return {figures(rule): rule for rule in (*model.rules, model.default) if rule}
+
+    rules, current = [*draft.rules, *([draft.default] if draft.default else [])], by_figures(baseline)
+    untraced = {
+        place
+        for place, rule in enumerate(rules)
+        if (rule.matched is not None or (rule.id == DEFAULT_ID and rule.probability)) and figures(rule) not in current
+    }
+    versions = iter(others)
+    while untraced and (version := next(versions, None)):
+        printed = by_figures(version)
+        for place in [place for place in untraced if figures(rules[place]) in printed]:
+            untraced.remove(place)
+            if _differ(rule := rules[place], origin := printed[figures(rule)]):
+                rules[place] = _carry(rule, origin, typed=not version.record.class_counts)
+                if version.record.algorithm == "mmscba" and rule.weight is not None and rule.weight == origin.weight:
+                    rules[place] = rules[place]._replace(weight=NO_WEIGHT)
+    default = rules.pop() if draft.default else None
+    return replace(draft, rules=tuple(rules), default=default)
 
 
 def _ids(rules: list[Rule], old: dict[int, Rule], last_id: int) -> list[int]:
@@ -57,8 +89,8 @@ def _ids(rules: list[Rule], old: dict[int, Rule], last_id: int) -> list[int]:
     return ids
 
 
-def _carry(rule: Rule, before: Rule | None) -> Rule:
-    """A figure that the writer changed is theirs, and stays."""
+def _carry(rule: Rule, before: Rule | None, typed: bool) -> Rule:
+    """A figure that the writer changed is theirs, and stays. So does a probability that was `typed` before."""
     if before is None or rule == before:
         return rule
     if rule.probability != before.probability and rule.others == before.others:
@@ -66,8 +98,12 @@ def _carry(rule: Rule, before: Rule | None) -> Rule:
     if _differ(rule, before):
         if not _has_figures_of(rule, before):
             return rule
+        as_printed = rule.matched == before.matched
         rule = rule._replace(matched=None, correct=None, concluded=None)
-        return rule._replace(probability=None, others=()) if rule.probability == before.probability else rule
+        if typed and rule.probability is None and rule.label == before.label:
+            return rule._replace(probability=before.probability, others=before.others)
+        outdated = not typed and as_printed and rule.probability == before.probability
+        return rule._replace(probability=None, others=()) if outdated else rule
     if rule.probability is None:
         rule = rule._replace(probability=before.probability, others=before.others)
     if lacks_weight(rule) and before.weight is not None:

@@ -23,9 +23,9 @@ class Place(NamedTuple):
         if sum(part is not None for part in self) > 1:
             raise RulebaseError("Give one place: a position, --before or --after.")
         if self.position is not None:
-            if not 1 <= self.position <= len(rules) + 1:
-                raise RulebaseError(f"There is no position {self.position}. Choose one from 1 to {len(rules) + 1:,}.")
-            return self.position - 1
+            if self.position not in range(1, len(rules) + 2):
+                raise RulebaseError(f"There is no position {self.position!r}. Choose one from 1 to {len(rules) + 1:,}.")
+            return int(self.position) - 1
         if (name := self.after if self.before is None else self.before) is None:
             return len(rules)
         ids, anchor = [*(rule.id for rule in rules), DEFAULT_ID], find_rule(model, name).id

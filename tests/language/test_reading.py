@@ -92,7 +92,17 @@ def test_comments_go_to_the_rule_below_or_beside_them():
         ("IF outlook = 'suny' THEN play = 'no'", "'suny'", "Did you mean 'sunny'?"),
         ("IF outlook = sunny THEN play = 'no'", "sunny", "Did you mean 'sunny'?"),
         ("IF outlook = \"sunny\" THEN play = 'no'", '"sunny"', "single quotes"),
-        ("IF outlook = ‘sunny’ THEN play = 'no'", "‘", "plain quotes"),
+        ("IF outlook = ‘O’Neil’ THEN play = 'no'", "‘", "plain quotes"),
+        ("IF (humidity > 1) THEN play = 'no'", "(", "no parentheses"),
+        ("IF NOT humidity > 1 THEN play = 'no'", "NOT", "NOT IN"),
+        ("IF 3 < humidity <= 9 THEN play = 'no'", "3", "For a range"),
+        ("IF humidity > 1,000 THEN play = 'no'", ",", "thousands"),
+        ("IF day > DATE '2024-01-31' THEN play = 'no'", "'2024", "Leave out the word DATE"),
+        ("IF humidity > 1 THEN 'no'", "'no'", "Name what is concluded"),
+        ("IF humidity > 1 THEN play = 'no';", ";", "semicolon"),
+        ("IF humidity > 1 THEN play = 'no' ELSE play = 'yes'", "ELSE", "line break"),
+        ("IF humidity > 1 THEN play = 'no' — a note", "—", "plain hyphens"),
+        ("ELSE IF humidity > 1 THEN play = 'no'", "IF", "Remove the ELSE"),
         ("IF outlook = '?' THEN play = 'no'", "'?'", "IS MISSING"),
         ("IF outlook = NULL THEN play = 'no'", "NULL", "IS MISSING"),
         ("IF outlook > 'sunny' THEN play = 'no'", ">", "no order"),
@@ -136,12 +146,40 @@ def test_a_mistake_has_its_line_its_column_and_advice(line, at, advice):
         ("STRATEGY first_match\nIF a > 1 THEN y = 'a' POINTS 2", "no weight"),
         ("IF a > 1 AND a = 'x' THEN y = 'a'", "holds numbers"),
         ("ELSE y = 'a'\nEND", "none is open"),
+        ("IF a > 1 THEN b = 'x'\nIF b = 'x' THEN y = 'a'", "here are b and y"),
+        ("IF a > 1 THEN y = 'a' POINTS -2", "Add an ELSE"),
     ],
 )
 def test_mistakes_in_a_whole_file(text, advice):
     with pytest.raises(RulebaseError) as caught:
         parse_model(text)
     assert advice in str(caught.value)
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r", "\v", "\f", "\x85", "\u2028", "\u2029"])
+def test_a_comment_ends_where_a_word_processor_ends_the_line(end):
+    model = parse_model(end.join(["-- why", "IF a > 1 THEN y = 'x'", "ELSE y = 'z'"]))
+    assert ([rule.comment for rule in model.rules], model.default.label) == (["why"], "z")
+
+
+def test_a_word_processors_signs_mean_what_was_typed():
+    typeset = "IF\xa0“a b”\u200b ≥ –3 AND c ≠ ‘x -- y’ AND d ≤ −.5 AND e = 'it’s ≥ ‘1’' THEN y = ‘no’\n\x1a"
+    typed = """IF "a b" >= -3 AND c != 'x -- y' AND d <= -.5 AND e = 'it’s ≥ ‘1’' THEN y = 'no'"""
+    assert parse_model(typeset) == parse_model(typed)
+    assert [each.value for each in parse_model(typeset).rules[0].conditions] == [-3, "x -- y", -0.5, "it’s ≥ ‘1’"]
+
+
+def test_true_and_false_need_no_quotes():
+    model = parse_model("COLUMN windy TEXT ('false', 'true')\nIF windy = TRUE THEN play = FALSE")
+    assert (model.rules[0].conditions[0].value, model.rules[0].label) == ("true", "FALSE")
+
+
+@pytest.mark.parametrize(("a", "b", "expected"), [(0, 0, "low"), (1, 0, "high"), (0, 1, "low"), (1, 1, "low")])
+def test_points_below_zero_count_against_a_class_and_else_wins_a_tie(a, b, expected):
+    text = "IF a = 1 THEN risk = 'high' POINTS 2\nIF b = 1 THEN risk = 'high' POINTS -2\nELSE risk = 'low'"
+    for model in (parse_model(text), parse_model(f"START risk = 'low' POINTS 0\n{text}")):
+        assert decide(model, {"a": a, "b": b}).prediction == expected
+        assert parse_model("\n".join(model_lines(model))).classes == model.classes
 
 
 def mutated(rng, text):

@@ -42,6 +42,8 @@ def history(
 
     rulebase history kb.rulebase
     """
+    if name and model:
+        raise RulebaseError("Name the model once: by itself, or with --model.")
     versions = kb.history(name or model)
     if format != "json":
         unused = [key for key in ("using", "message") if format == "table" and not any(each[key] for each in versions)]

@@ -89,7 +89,7 @@ class Section:
     def scoring(self) -> Scoring:
         """Without the starting points, which name classes."""
         if (statement := self.one("strategy")) is None:
-            return Scoring(all_compete=bool(self.all("base")))
+            return Scoring(all_compete=bool(self.all("base")) or self._counts_against())
         given: dict[str, Any] = {}
         for part in statement.node.parts[1:]:
             if part.kind == "k":
@@ -97,6 +97,17 @@ class Section:
             else:
                 given[part.kind] = statement.number(part.start + 1, 0, 1e100) if part.kind == "scale" else True
         return Scoring(**given)
+
+    def _counts_against(self) -> bool:
+        """Whether a rule has points below zero, which count against its class only if the others compete."""
+        for rule in self.all("rule"):
+            for part in rule.node.parts:
+                if part.kind == "weight" and rule.number(part.start + 1) < 0:
+                    if not self.one("default"):
+                        remedy = "Add an ELSE for the cases where none does, or START points."
+                        rule.fail(part.start + 1, f"With points below zero, a class wins by being ahead. {remedy}")
+                    return True
+        return False
 
     @cached_property
     def target(self) -> str:

@@ -64,6 +64,9 @@ def draft(section: Section, known: Known, upstream: Sequence[Model] = ()) -> Mod
     if words.target:
         if not target.values:
             raise RulebaseError(f"'{target.name}' has no classes. Write a rule, or list them on the TARGET line.")
+        if default and scoring.all_compete and not (section.one("target") or section.one("strategy")):
+            # With no order of classes stated, ELSE says who wins a tie.
+            target = replace(target, values=tuple(sorted(target.values, key=lambda label: label != default.label)))
         record = record._replace(
             class_reading={key: getattr(target, key) for key in ("spellings", "missing", "keep_case")}
         )

@@ -4,7 +4,6 @@ Lark parses each distinct sequence of token kinds once. Thousands of rules share
 makes a large file quick to read.
 """
 
-import io
 import math
 import re
 from collections.abc import Iterator
@@ -16,14 +15,20 @@ from typing import Any, NamedTuple, NoReturn
 from lark import Lark, Token, Tree, UnexpectedToken
 
 from rulebase.errors import RulebaseError
+from rulebase.model.language.habits import habit
 from rulebase.model.language.printer import NOTE
 from rulebase.model.text import KEYWORDS, unquoted
 
 _STRING = r"(?:[Uu]&)?'(?:[^']|'')*+'"
 _NAME = r"""(?:[Uu]&)?"(?:[^"]|"")*+"|[^\W\d]\w*+(?:[-.]\w++)*+"""
 # Whatever clings to a number is taken with it, so that 2024-01-31 or 5kg is refused whole.
-_LIKE_NUMBER = r"[-+]?\.?\d(?:[\w.:/%]|[-+](?=\d))*+"
-_TOKEN = re.compile(rf"--.*|#.*|{_STRING}|{_NAME}|{_LIKE_NUMBER}|[<>!=]=|<>|\.\.\.|\S")
+_LIKE_NUMBER = r"[-+−–]?\.?\d(?:[\w.:/%]|[-+](?=\d))*+"
+_CURLY = r"""‘[^‘’']*+’(?![\w’])|“[^“”"]*+”(?![\w”])"""
+# Between tokens, characters of no width are skipped as spaces are.
+_TOKEN = re.compile(
+    rf"--.*|#.*|{_STRING}|{_NAME}|{_CURLY}|{_LIKE_NUMBER}|[<>!=]=|<>|\.\.\.|[^\s\u200b\u200e\u200f\u2060\ufeff\x1a]"
+)
+_TYPOGRAPHY = {"≤": "<=", "≥": ">=", "≠": "!=", "…": "..."}
 _KINDS = {
     "STRING": re.compile(_STRING),
     "NAME": re.compile(_NAME),
@@ -120,8 +125,9 @@ def _split(text: str, source: str) -> Iterator[Statement]:
     """A statement runs on until a line starts with a word that opens another."""
     current: Statement | None = None
     above: list[str] = []
-    shared: dict[str, str] = {}  # One copy of each token keeps a large file's statements small.
-    for number, line in enumerate(io.StringIO(text.removeprefix("\ufeff"), newline=None), 1):
+    plain = _PlainTokens()
+    # A word processor has further line ends. Missing one would let a comment swallow the rule after it.
+    for number, line in enumerate(text.removeprefix("\ufeff").splitlines(), 1):
         tokens = _TOKEN.findall(line := line.rstrip())
         if tokens and _is_comment(tokens[-1]):
             above += _comment(tokens.pop())
@@ -135,13 +141,27 @@ def _split(text: str, source: str) -> Iterator[Statement]:
                 yield current
             current = Statement(source)
         current.lines.append((number, line))
-        current.tokens += map(shared.setdefault, tokens, tokens)
+        current.tokens += map(plain.__getitem__, tokens)
         current.comments += above
         above = []
     if current:
         yield current
     if above:
         yield Statement(source, comments=above)
+
+
+class _PlainTokens(dict[str, str]):
+    """Each token as it was typed, before a word processor set it. One copy of each keeps a large file small."""
+
+    def __missing__(self, token: str) -> str:
+        if len(token) > 1 and token[0] in "‘“":
+            quote = "'" if token[0] == "‘" else '"'
+            self[token] = f"{quote}{token[1:-1]}{quote}"
+        elif len(token) > 1 and token[0] in "−–":
+            self[token] = f"-{token[1:]}"
+        else:
+            self[token] = _TYPOGRAPHY.get(token, token)
+        return self[token]
 
 
 def _opens(word: str, before: str) -> bool:
@@ -224,10 +244,8 @@ def _complaint(tokens: list[str], place: int, expected: set[str]) -> str:
     words = [name for name in (*expected, *(_OPENERS if "$END" in expected else ())) if name in _terminals()]
     if token in ("'", '"'):
         return "This quote is never closed. Close it on the same line, and double any quote inside, as in 'O''Neil'."
-    if token.upper() == "OR":
-        return "A rule has no OR. Write two rules, or list values with IN ('a', 'b')."
-    if token in "‘’“”`":
-        return """Use plain quotes: 'a value', "a name"."""
+    if advice := habit(tokens, place, expected):
+        return advice
     if re.fullmatch(_LIKE_NUMBER, token) and not _KINDS["NUMBER"].fullmatch(token):
         return f"{token[:40]} is not a number. Write numbers as 1234.5, and put dates, times and text in single quotes."
     if close := get_close_matches(token[:40].upper(), sorted(words), n=1):

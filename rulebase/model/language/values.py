@@ -27,7 +27,7 @@ def text_value(statement: Statement, place: int) -> str:
     token, text = statement.tokens[place], statement.text(place)
     if token.upper() == "NULL":
         statement.fail(place, "Nothing equals NULL. Write IS MISSING or IS KNOWN, or put the word in single quotes.")
-    if token[-1] != "'" and not is_number(token):
+    if token[-1] != "'" and not is_number(token) and token.upper() not in ("TRUE", "FALSE"):
         statement.fail(place, f"A value goes in single quotes. Did you mean {value_text(text)}?")
     return text
 

@@ -152,6 +152,9 @@ class Vocabulary:
         name = tested(statement, test)
         key = name_key(name)
         if self.target and key == name_key(self.target.name):
+            if name_key(own := statement.text(conclusion(statement).start)) != key:
+                remedy = f"Put the rules for {name} between MODEL first and END, and follow them with USING first."
+                statement.fail(test.start, f"A model has one conclusion, and here are {name} and {own}. {remedy}")
             statement.fail(
                 test.start, f"This would make a cycle: {name} -> {name}. A rule cannot test what it concludes."
             )
