@@ -40,7 +40,8 @@ def changes(old: Model, new: Model) -> list[Change]:
     for place, (rule, origin) in enumerate(zip(after, origins, strict=True)):
         found += _compare(old, None if origin is None else before[origin], new, rule)
         if origin is not None and origin not in in_order:
-            found.append(Change("moved", rule.name, f"position {origin + 1}", f"position {place + 1}"))
+            now = f"position {place + 1}" + (", with other rules on either side" if origin == place else "")
+            found.append(Change("moved", rule.name, f"position {origin + 1}", now))
     return [*found, *_compare(old, old.default, new, new.default)]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from rulebase.counting.tidlists import TidlistCache
 from rulebase.database import identifier
 from rulebase.errors import RulebaseError
+from rulebase.feedback import notice
 from rulebase.inference.alignment import aligned, with_derived
 from rulebase.inference.batch import require_classifier
 from rulebase.inference.calibration import calibrated
@@ -24,7 +25,7 @@ class Recipe:
     target: str
     inputs: tuple[Column, ...]
     """As the learner reads them: a column of numbers may be named here as text."""
-    upstream: tuple["Model | Recipe", ...] = ()
+    upstream: tuple["Upstream", ...] = ()
     """A recipe stands for an upstream model that is learned again with this one."""
 
     @classmethod
@@ -40,9 +41,8 @@ class Recipe:
         options = learner_options(record.algorithm, record.options)
         # A learner may keep a column out of its model, such as the rows' weights.
         inputs = tuple(map(Column.from_json, record.details.get("unused_columns", ())))
-        return cls(
-            record.algorithm, options, model.target, model.columns + inputs, relearned(model.upstream, record.dataset)
-        )
+        upstream = tuple(_held_out(each, record.dataset) for each in model.upstream)
+        return cls(record.algorithm, options, model.target, model.columns + inputs, upstream)
 
     def training(self, table: Table, upstream: Sequence[Model] = (), cache: TidlistCache | None = None) -> Training:
         derived = {model.target for model in upstream}
@@ -56,7 +56,7 @@ class Recipe:
         )
 
     def fit(self, table: Table, cache: TidlistCache | None = None) -> Model:
-        upstream = tuple(each.fit(table) if isinstance(each, Recipe) else each for each in self.upstream)
+        upstream = _fitted(self.upstream, table)
         training = self.training(table, upstream, cache)
         if len(training.classes) < 2:  # a fold can lack a rare class
             return calibrated(training.model((), training.majority), training.table)
@@ -69,12 +69,35 @@ class Recipe:
         return replace(model, upstream=upstream)
 
 
+@dataclass(frozen=True)
+class Relinked:
+    """A model that stays as it is, over upstream models that may be learned again."""
+
+    model: Model
+    upstream: tuple["Upstream", ...]
+
+    def fit(self, table: Table) -> Model:
+        return replace(self.model, upstream=_fitted(self.upstream, table))
+
+
+Upstream = Model | Recipe | Relinked
+
+
 def can_relearn(model: Model) -> bool:
     return not model.record.edited and model.record.algorithm in LEARNERS
 
 
-def relearned(upstream: Sequence[Model], dataset: str) -> tuple[Model | Recipe, ...]:
-    """For held-out figures: a model learned from the dataset under test has seen the test rows."""
-    return tuple(
-        Recipe.of(model) if can_relearn(model) and model.record.dataset == dataset else model for model in upstream
-    )
+def _fitted(upstream: Sequence[Upstream], table: Table) -> tuple[Model, ...]:
+    return tuple(each if isinstance(each, Model) else each.fit(table) for each in upstream)
+
+
+def _held_out(model: Model, dataset: str) -> Upstream:
+    """A model learned from the dataset under test has seen the test rows, however far up the chain it is."""
+    if model.record.algorithm in LEARNERS and model.record.dataset == dataset:
+        if can_relearn(model):
+            return Recipe.of(model)
+        notice(
+            f"{model.reference} was learned from these rows and then edited, so it cannot be learned again on each "
+            "fold, which flatters the figures. Give --test FILE with new rows."
+        )
+    return Relinked(model, tuple(_held_out(each, dataset) for each in model.upstream))

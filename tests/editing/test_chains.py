@@ -77,3 +77,18 @@ def test_printed_upstream_models_are_recognised_brought_or_refused(chain, empty,
     assert "different model 'build'" in fail("import", empty.path, file)
     succeed("import", empty.path, file, "--replace")
     assert pins(empty, "guess") == ["build@2"]
+
+
+def test_cross_validation_learns_a_model_again_behind_a_hand_written_one(empty, tmp_path):
+    """The hint equals the class, and its model can only recall it: held out, it must be useless."""
+    (file := tmp_path / "t.csv").write_text(
+        "key,hint,c\n" + "".join(f"k{i},{'PQ'[i % 2]},{'PQ'[i % 2]}\n" * 2 for i in range(20))
+    )
+    empty.learn(file, target="hint", ignore="c", algorithm="ecarg", model="up")
+    empty.import_rules(text="USING up\nIF hint = 'P' THEN side = 'left'\nELSE side = 'right'")
+    empty.learn(target="c", using="side", ignore="key", algorithm="ecarg", model="down")
+    assert [empty.classify({"key": key}, model="down")["prediction"] for key in ("k2", "k3")] == ["P", "Q"]
+    arguments = ("evaluate", empty.path, "--model", "down", "--group", "key", "--folds", 2, "--format", "json")
+    assert succeed(*arguments).json[0]["accuracy"] <= 0.5
+    empty.change("r1", comment="Checked", model="up", update_dependants=True)
+    assert "up@2 was learned from these rows and then edited" in succeed(*arguments).err

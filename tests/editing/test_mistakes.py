@@ -2,8 +2,9 @@
 
 import pytest
 
+from rulebase.cli.commands.shell import commands_in
 from rulebase.errors import RulebaseError
-from tests.commands import fail, succeed
+from tests.commands import fail, process, succeed
 
 RULE = "IF age > 60 THEN risk = 'high'"
 
@@ -63,3 +64,29 @@ def test_check_counts_association_rules_on_the_data_as_it_is_now(empty, tmp_path
     file.write_text("milk,bread\nmilk,jam\n")
     empty.load(file, layout="baskets", replace=True)
     assert [(each["rule"], each["kind"]) for each in empty.check()["findings"]] == [("r2", "no-data")]
+
+
+def test_pasted_lines_are_commands_of_their_own_unless_they_continue_a_rule():
+    pasted = "history\n# next\nadd IF age > 70\n  AND used = 'yes'\n  THEN risk = 'high'\ncheck"
+    assert commands_in(pasted) == [
+        "history",
+        "# next",
+        "add IF age > 70\n  AND used = 'yes'\n  THEN risk = 'high'",
+        "check",
+    ]
+
+
+def test_the_shell_says_how_to_type_a_rule(empty):
+    errors = process("shell", empty.path, input=f"{RULE}\nadd {RULE} -m why\nrulebase rules kb\nQUIT\nnonsense\n").err
+    assert all(advice in errors for advice in ("`add` before it", "-m go ahead", "leave out `rulebase`"))
+    assert "nonsense" not in errors
+
+
+def test_a_rule_that_others_moved_past_is_not_said_to_move_on_the_spot(empty):
+    rules = [f"IF age > {age} THEN risk = 'high'" for age in (1, 2, 3)]
+    empty.import_rules(text="\n".join(rules))
+    changes = empty.import_rules(text="\n".join(rules[::-1])).difference.changes
+    assert [(each.rule, each.after) for each in changes] == [
+        ("r3", "position 1"),
+        ("r2", "position 2, with other rules on either side"),
+    ]

@@ -28,7 +28,7 @@ After = Annotated[str | None, typer.Option("--after", metavar="RULE", help="Put 
 Rules = Annotated[list[str], typer.Argument(metavar="RULE...", help="Ids, such as r3.")]
 
 _UP_TO_A_RULE = r"""(?:(?:"[^"]*"|'[^']*'|[^\s"'])++\s+)*?(?=(?i:IF|ELSE)\s)"""
-_TRAILING_OPTION = re.compile(r"""(?:"[^"]*"|'[^']*'|(?!--|#)[^"'])*+(--[a-z][a-z-]+)""")
+_TRAILING_OPTION = re.compile(r"""(?:"[^"]*"|'[^']*'|(?!--|#|(?<=\s)-m\s)[^"'])*+(--[a-z][a-z-]+|(?<=\s)-m(?=\s))""")
 
 
 def import_(

@@ -10,8 +10,16 @@ import typer
 from rulebase.api import Rulebase
 from rulebase.cli.lines import read_line
 from rulebase.cli.terminal import say, tell
-from rulebase.cli.verbs import command_of, overview, run
+from rulebase.cli.verbs import MODULES, command_of, overview, run
 from rulebase.errors import RulebaseError
+
+_LEAVING = ("quit", "exit")
+_NOT_VERBS = {
+    "shell": "This is the shell. Type `help` for its verbs.",
+    "rulebase": "In the shell, leave out `rulebase` and the file's name, and start with the verb.",
+    "if": "To add a rule, type `add` before it.",
+    "else": "To add a default, type `add` before it; to replace one, `change default`.",
+}
 
 
 def shell(kb: Rulebase) -> None:
@@ -38,11 +46,16 @@ def _typed_lines(kb: Rulebase) -> Iterator[str]:
     session = make_session(kb)
     while True:
         try:
-            yield session.prompt()
+            yield from commands_in(session.prompt())
         except KeyboardInterrupt:
             continue
         except EOFError:
             return
+
+
+def commands_in(pasted: str) -> list[str]:
+    """A line that starts with no verb continues the one before, as a rule or a query may."""
+    return re.split(rf"\n(?=\s*(?:#|(?:{'|'.join([*MODULES, 'help', *_LEAVING])})(?:\s|$)))", pasted)
 
 
 def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
@@ -50,7 +63,7 @@ def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
     failed = False
     for number, text in enumerate(lines, 1):
         line = text.removeprefix("\ufeff").strip()
-        if line in ("quit", "exit"):
+        if line.lower() in _LEAVING:
             break
         if not line or line.startswith(("#", "--")):
             continue
@@ -72,8 +85,8 @@ def _run_line(kb: Rulebase, line: str) -> int:
         say(overview(in_shell=True))
         return 0
     try:
-        if verb == "shell":
-            raise RulebaseError("This is the shell. Type `help` for its verbs.")
+        if advice := _NOT_VERBS.get(verb.lower()):
+            raise RulebaseError(advice)
         return run([verb, *arguments_in(rest, getattr(command_of(verb), "free_text_after", None))], kb, line)
     except RulebaseError as error:
         tell(f"Error: {error}")
