@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from rulebase.api.base import Verbs
+from rulebase.api.frames import attacher, whole
 from rulebase.cluster.options import Cluster, spark_errors
 from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
@@ -15,6 +15,8 @@ from rulebase.files import PathLike, replacing
 from rulebase.inference.batch import answer, require_classifier
 from rulebase.inference.decide import decide
 from rulebase.inference.query import answer_names
+from rulebase.ingest.notation import is_collection
+from rulebase.model.columns import Kind
 from rulebase.options import build
 
 
@@ -22,36 +24,41 @@ class ClassifyingVerbs(Verbs):
     def classify(self, source: Any, *, model: str | None = None, output: PathLike | None = None, **options: Any) -> Any:
         """The input with `prediction`, `probability` and `rule` added, in the form that it came in.
 
-        A dict gives a dict, a frame a frame of its kind, and a path or a list of dicts a list of dicts. With
-        `output`, the rows are written there instead, in the format that its name ends in.
+        A dict (one case, or columns) gives a dict, a frame a frame of its kind, and paths or a list of dicts a
+        list of dicts. With `output`, the rows are written there instead, in the format that its name ends in.
         """
         if cluster := Cluster.wanted(source, options):
             return self._classify_on(cluster, source, model, output, options)
+        source = whole(source)
+        is_case = isinstance(source, Mapping) and not self._holds_columns(source, model)
         if output is not None:
-            return self._classify_to(Path(output), [source] if isinstance(source, Mapping) else source, model, options)
-        if isinstance(source, Mapping):
+            return self._classify_to(Path(output), [source] if is_case else source, model, options)
+        if is_case:
             return self._classify_case(source, model, options)
-        library = type(source).__module__.partition(".")[0]
-        if library not in ("pandas", "polars", "pyarrow"):
+        # Order lines are answered by basket, so the input's own rows cannot come back.
+        if options.get("layout") == "long" or not (attach := attacher(source)):
             return list(self.classify_each(source, model=model, **options))
         with self._classified(source, model, options) as (db, select, names):
-            added = db.connection.sql(f"SELECT {', '.join(map(identifier, names))} FROM ({select})")
-            if library == "pandas":  # The frame's own index and types stay as they are.
-                return source.assign(**{name: column.array for name, column in added.df().items()})
-            if library == "polars":
-                return source.lazy().collect().hstack(import_module("polars").DataFrame(added))
-            for name, column in zip(names, added.to_arrow_table().columns, strict=True):
-                source = source.append_column(name, column)
-            return source
+            return attach(source, db.connection.sql(f"SELECT {', '.join(map(identifier, names))} FROM ({select})"))
 
     def classify_each(self, source: Any, *, model: str | None = None, **options: Any) -> Iterator[dict[str, Any]]:
         """As `classify`, a row at a time, for inputs too large to hold."""
+        if isinstance(source, list | tuple) and not source:
+            require_classifier(self.model(model))
+            return
         with self._classified(source, model, options) as (db, select, _):
             # Finished first, so that a bad cell late in the file stops the command before any answer is given.
             result = db.run(f"FROM {db.create('answers', select)}")
             names = [column[0] for column in result.description]
             while rows := result.fetchmany(10_000):
                 yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def _holds_columns(self, values: Mapping[str, Any], name: str | None) -> bool:
+        """Whether a dict is a table. For a model of baskets, a list of items is one case."""
+        if not values or not all(map(is_collection, values.values())):
+            return False
+        nested = any(is_collection(cell) for cells in values.values() for cell in cells)
+        return nested or all(column.kind is not Kind.BASKET for column in self.model(name).columns)
 
     def _classify_case(self, values: Mapping[str, Any], name: str | None, options: Mapping[str, Any]) -> dict[str, Any]:
         from rulebase.ingest.queries import read_case

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from rulebase.api.base import Verbs, data_behind
 from rulebase.database import identifier
-from rulebase.errors import RulebaseError, counted
+from rulebase.errors import RulebaseError, counted, listed
 from rulebase.feedback import notice
 from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_options, options_class
+from rulebase.model.columns import Column
 from rulebase.model.model import FEW_RULES, Model, Strategy
 from rulebase.options import build, flag_of, names_of, option, take, texts, whole
 from rulebase.store.file import RulebaseFile
@@ -33,6 +34,8 @@ class Folding:
     def __post_init__(self) -> None:
         if self.group and self.time:
             raise RulebaseError("--group and --time exclude each other. Give one of them.")
+        if self.time and self.seed is not None:
+            raise RulebaseError("--time keeps the rows in order, so --seed has nothing to shuffle. Leave it out.")
         if self.fold_file and (self.folds or self.group or self.time or self.seed is not None):
             raise RulebaseError("--fold-file fixes the folds, so --folds, --group, --time and --seed do not apply.")
 
@@ -131,16 +134,20 @@ def recipes_for(
     recipe = model and Recipe.of(model)
     with file.reading() as contents:
         source = Source.from_rulebase(contents, data or (model.record.dataset if model else None))
-        earlier = {v.target for v in contents.models.latest() if v.record.dataset == source.name and v.target}
+        learned = [each for each in contents.models.latest() if each.record.dataset == source.name and each.target]
     if model and recipe:
         if not data and source.stored and source.stored.version != model.record.dataset_version:
             notice(f"Dataset '{source.name}' has changed since '{model.name}' was learned. The folds use today's rows.")
         return source, [recipe]
-    if not choices["target"] and not source.target and len(earlier) == 1:
+    if choices["target"] is None and not source.target and len(earlier := {each.target for each in learned}) == 1:
         source.target = earlier.pop()
     names = list(dict.fromkeys(texts(algorithm or DEFAULT_LEARNER)))
     settings = _options_for_each(list(LEARNERS) if "all" in names else names, options)
     target, inputs = plan(source, **choices)
+    for version in learned:
+        ignored = version.record.details.get("ignored", ()) if version.target == target else ()
+        if used := [column.name for column in inputs if column.name in ignored]:
+            notice(f"These figures use {listed(used)}, which '{version.name}' ignores. Give --ignore to compare alike.")
     return source, [Recipe(name, each, target, inputs) for name, each in settings.items()]
 
 
@@ -170,7 +177,7 @@ def _test_model(file: RulebaseFile, model: Model, source: Any, reading: Any) -> 
     names = {column.name for column in needed} | {link.target for link in model.chain}
     others = {column.name: column for column in (*(data.columns if data else ()), *model.columns)}
     optional = [column for name, column in others.items() if name not in names and not column.identifier]
-    test = _with_classes(read_like(file.db, source, needed, reading, optional), model.target)
+    test = _with_classes(read_like(file.db, source, needed, reading, optional, model.target), model.conclusion)
     result = pooled(model.record.algorithm or model.name, "a test file", model.classes, [trial(model, test)])
     training = labelled(data, model) if data and unchanged and model.record.class_counts else None
     details = {
@@ -194,16 +201,23 @@ def _test_recipes(table: Table, recipes: Sequence["Recipe"], source: Any, readin
 
     training = recipes[0].training(table)
     columns = (*training.inputs, training.target)
-    test = _with_classes(read_like(table.db, source, columns, reading), training.target.name)
+    test = _with_classes(read_like(table.db, source, columns, reading, target=training.target.name), training.target)
     overlap = {"in_training": _overlap(test, training.table)}
     results = [pooled(r.algorithm, "a test file", training.classes, [fit_and_test(r, table, test)]) for r in recipes]
     return [dataclasses.replace(result, details={**result.details, **overlap}) for result in results]
 
 
-def _with_classes(test: Table, target: str) -> Table:
+def _with_classes(test: Table, classes: Column) -> Table:
+    target = classes.name
     rows = test.where(f"{identifier(target)} IS NOT NULL")
     if not rows.size:
         raise RulebaseError(f"No test row has a value for '{target}', so there is nothing to score.")
+    labels = sorted(label for (label,) in rows.tally(identifier(target)))
+    if set(labels).isdisjoint(classes.values):
+        raise RulebaseError(
+            f"The test rows give '{target}' as {listed(labels)}, but the model's classes are {listed(classes.values)}. "
+            "Spell them as the training data does."
+        )
     if unlabelled := test.size - rows.size:
         notice(f"Set aside {counted(unlabelled, 'test row')} with no value for '{target}'.")
     return rows

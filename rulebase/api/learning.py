@@ -9,7 +9,7 @@ from rulebase.errors import RulebaseError
 from rulebase.feedback import notice
 from rulebase.learners.registry import DEFAULT_LEARNER, learner_options
 from rulebase.model.chains import check_chain
-from rulebase.model.columns import Column, name_key
+from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.model import Model
 from rulebase.options import take, texts
 from rulebase.store.settings import checked_name
@@ -65,6 +65,8 @@ class LearningVerbs(Verbs):
                 dataset = found.save(contents)
                 save_cache(contents, dataset, cache)
                 record = learned.record._replace(dataset=dataset.name, dataset_version=dataset.version)
+                if ignored := found.table.named(texts(reading["ignore"]) if reading.get("ignore") is not None else ()):
+                    record = record._replace(details={**record.details, "ignored": ignored})
                 learned = dataclasses.replace(learned, name=name, record=record)
                 saved = contents.models.save(self._stamped(learned, "learn", message))
         for note in saved.record.notes:
@@ -76,16 +78,19 @@ def plan(
     source: "Source", target: str | None, ignore: Any = None, categorical: Any = None, upstream: Sequence[Model] = ()
 ) -> tuple[str, tuple[Column, ...]]:
     """The class column and the inputs, with a notice of each choice that was made for the user."""
+    from rulebase.api.sources import as_name
     from rulebase.inference.batch import require_classifier
     from rulebase.learners.training import Training
 
-    table, categorical = source.table, source.table.named(texts(categorical or ()))
-    if not (target := target or source.target):
+    table, categorical = source.table, source.table.named(() if categorical is None else texts(categorical))
+    if not (target := as_name(target) or source.target):
         target = table.columns[-1].name
         notice(f"The class is the last column, '{target}'. Name another with --target.")
+    for name in (target, *categorical):
+        _report_merged(table.column(name))
     for name in categorical:
         table = table.with_categories(name)
-    training = Training.of(table, target, texts(ignore or ()), keep=categorical)
+    training = Training.of(table, target, () if ignore is None else texts(ignore), keep=categorical)
     for model in upstream:
         require_classifier(model)
     # What any model in the chain concludes is never also read from the data.
@@ -94,3 +99,15 @@ def plan(
     if not inputs and not upstream:
         raise RulebaseError(f"There is no column to learn from, apart from the class '{training.target.name}'.")
     return training.target.name, (*inputs, *(model.conclusion for model in upstream))
+
+
+def _report_merged(column: Column) -> None:
+    """As codes, 1.1 and 1.10 differ, but they were loaded as one number."""
+    for written, exact in column.spellings.items() if column.kind is Kind.NUMBER else ():
+        label = column.label(exact)
+        if written.removesuffix(".0") != label.removesuffix(".0"):
+            notice(
+                f"In '{column.name}', '{written}' and '{label}' are one number, and so one category. "
+                "To keep them apart, load the file with --categorical for that column."
+            )
+            return

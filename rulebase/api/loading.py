@@ -4,7 +4,7 @@ import dataclasses
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulebase.api.base import Verbs
-from rulebase.errors import RulebaseError
+from rulebase.errors import RulebaseError, listed
 from rulebase.feedback import notice
 from rulebase.model.columns import Column
 from rulebase.options import build
@@ -37,7 +37,7 @@ class LoadingVerbs(Verbs):
         **options: Any,
     ) -> Loaded:
         """Store a path, several paths, or a pandas, Polars or Arrow table as a dataset."""
-        from rulebase.api.sources import Source, as_sources
+        from rulebase.api.sources import Source, as_name, as_sources
         from rulebase.ingest.options import LoadOptions
         from rulebase.ingest.summary import summarise
 
@@ -48,11 +48,13 @@ class LoadingVerbs(Verbs):
             raise RulebaseError("Give a file to load.")
         with self._scratch() as file:
             if append:
-                found, previous = _appended(file, sources, reading, data, target)
+                found, previous = _appended(file, sources, reading, data, as_name(target))
             else:
                 found, previous = Source.from_files(file, sources, reading, data, target, replace), None
             found.target = found.target or (found.stored and found.stored.target)
             found.table = dataclasses.replace(found.table, columns=_marked(found.table, reading))
+            if found.stored:
+                _report_unignored(found.stored.columns, found.table)
             summary = summarise(found.table, found.target)
             with file.writing() as contents:
                 if previous and contents.datasets.get(previous.name).id != previous.id:
@@ -66,6 +68,11 @@ class LoadingVerbs(Verbs):
 def _marked(table: Table, options: "LoadOptions") -> tuple[Column, ...]:
     ignored = table.named(options.ignore)
     return tuple(dataclasses.replace(each, ignored=True) if each.name in ignored else each for each in table.columns)
+
+
+def _report_unignored(before: tuple[Column, ...], table: Table) -> None:
+    if names := [each.name for each in before if each.ignored and not table.column(each.name).ignored]:
+        notice(f"No longer ignored, since this load does not give --ignore for them: {listed(names)}.")
 
 
 def _appended(

@@ -26,6 +26,11 @@ def as_sources(source: Any) -> list[Any]:
     return [] if source is None else [source]
 
 
+def as_name(column: Any) -> str | None:
+    """A frame's columns may be named by numbers, 0 among them."""
+    return None if column is None else str(column)
+
+
 def paths_among(sources: Sequence[Any]) -> list[Any]:
     return [source for source in sources if isinstance(source, str | os.PathLike)]
 
@@ -62,7 +67,7 @@ class Source:
         if file.exists:
             with file.reading():  # A file that is no rulebase is the likelier mistake, and quicker to find.
                 pass
-        loaded = read_table(file.db, sources, options, target)
+        loaded = read_table(file.db, sources, options, target := as_name(target))
         target = loaded.table.column(target).name if target else loaded.target
         source = cls(name or loaded.name, loaded.table, target, None, fingerprint(loaded.table), replace_data)
         if file.exists:
@@ -107,7 +112,7 @@ class Source:
             return existing
         if existing and not self.replace:
             raise RulebaseError(
-                f"Dataset '{existing.name}' already holds different data. "
+                f"Dataset '{existing.name}' already holds different data, or the same file read with other options. "
                 "Give --replace to overwrite it, or --data to choose another name."
             )
         return None

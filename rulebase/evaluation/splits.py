@@ -1,6 +1,7 @@
 """Ways to divide rows into training and test parts."""
 
 import heapq
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from rulebase.database import identifier
 from rulebase.errors import RulebaseError, counted
+from rulebase.feedback import notice
 from rulebase.files import PathLike, read_text
 from rulebase.table import ROW, Table
 
@@ -58,7 +60,10 @@ def grouped(table: Table, column: str, count: int | None = None, seed: int = 0) 
 def in_time_order(table: Table, column: str, count: int | None = None) -> Folds:
     """Consecutive periods of about equal size. Rows of one moment are never parted."""
     if not table.column(column).kind.ordered:
-        raise RulebaseError(f"--time needs a column of dates or numbers, but '{column}' holds text.")
+        raise RulebaseError(
+            f"--time needs a column of dates or numbers, but '{column}' holds text. "
+            "If they are dates, load the file with a --date-format such as %Y-%m."
+        )
     rows, moments = _ranks(table, column)
     sizes = np.bincount(moments)
     count = _checked(count, len(sizes) - 1, "later moment")
@@ -71,17 +76,29 @@ def in_time_order(table: Table, column: str, count: int | None = None) -> Folds:
 
 def from_file(table: Table, path: PathLike, dataset_rows: int) -> Folds:
     """One line for each row of the dataset, naming its fold."""
-    names = read_text(path).split()
+    names = _fold_names(path)
+    if len(names) == dataset_rows + 1 and names[0] not in names[1:] and not names[0].isdecimal():
+        notice(f"Took the first line of {path}, '{names.pop(0)}', for a heading.")
     if len(names) != dataset_rows:
         raise RulebaseError(
             f"{path} names {counted(len(names), 'fold')}, but the data has {counted(dataset_rows, 'row')}. "
-            "Give one line a row, with no header."
+            "Give one line a row."
         )
     rows = table.db.arrays(f"SELECT {ROW} FROM {table.relation}")[0]
     distinct, folds = np.unique(np.array(names)[rows], return_inverse=True)
     if len(distinct) < 2:
         raise RulebaseError(f"{path} puts every row in one fold. It needs at least two.")
     return Folds(f"{len(distinct)} given folds", rows, folds)
+
+
+def _fold_names(path: PathLike) -> list[str]:
+    names = []
+    for line, text in enumerate(read_text(path).splitlines(), 1):
+        cells = [cell for part in re.split("[,;\t]", text) if (cell := part.strip(' "'))]
+        if len(cells) > 1:  # With a row number beside it, every row would be a fold of its own.
+            raise RulebaseError(f"{path}, line {line}, has {len(cells)} cells. Give only the name of the row's fold.")
+        names += cells
+    return names
 
 
 def _ranks(table: Table, name: str) -> tuple[Ints, Ints]:

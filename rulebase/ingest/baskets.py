@@ -8,12 +8,12 @@ from rulebase.database import Database, statement
 from rulebase.errors import RulebaseError, suggestion
 from rulebase.feedback import notice
 from rulebase.ingest.cells import quoted, shown
-from rulebase.ingest.delimited import opening, split_records
+from rulebase.ingest.delimited import lenient_rows, opening, split_records
 from rulebase.ingest.options import ReadOptions
 from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw, csv_sql
 from rulebase.ingest.survey import text_sql
 from rulebase.ingest.text import File
-from rulebase.model.columns import BASKET, Column, Kind, name_key
+from rulebase.model.columns import BASKET, Column, Kind, name_key, tidy
 
 _GAP = "\x1f"
 """Separates items in the scratch file."""
@@ -78,6 +78,13 @@ def _split_at_spaces(block: str) -> str:
 def _text_blocks(file: File, options: ReadOptions, expected: Sequence[Column]) -> Iterator[str]:
     lines, skip, delimiter = opening(file, options)
     delimiter = delimiter or _detect_delimiter(file, lines, expected)
+    if lines and re.search(r"(?i)\b(item|product|article|column)[ _]?1\W+\1[ _]?2\b", lines[0]):
+        notice(f"Line {skip + 1} of {file.label} is read as a basket. If it is a header, give --skip {skip + 1}.")
+    if options.layout is None and expected and _are_order_lines(lines, delimiter, expected[0]):
+        raise RulebaseError(
+            f"{file.label} looks like order lines under a header: {shown(lines[0].strip())}. "
+            "Give --layout long if so, or --layout baskets if each line is a basket."
+        )
     has_quotes = False
     for line, block in _blocks(file, skip):
         if _GAP in block or _UNUSED in block:
@@ -96,6 +103,15 @@ def _text_blocks(file: File, options: ReadOptions, expected: Sequence[Column]) -
     blank = re.compile(f"\n[ \t{_GAP}]+(?=\n|$)")
     for _, block in _blocks(file, skip):
         yield _split_at_spaces(block) if delimiter == " " else blank.sub("\n", "\n" + block.replace(delimiter, _GAP))
+
+
+def _are_order_lines(lines: Sequence[str], delimiter: str, known: Column) -> bool:
+    """Whether the lines form a table that has no known item in its first row, nor in one of its columns."""
+    rows = list(lenient_rows(lines, delimiter))
+    if len(rows) < 2 or len(widths := set(map(len, rows))) > 1 or widths == {1}:
+        return False
+    is_item = [[tidy(cell) in known.accepted for cell in row] for row in rows]
+    return not any(is_item[0]) and len(set(map(any, zip(*is_item, strict=True)))) == 2
 
 
 def _detect_delimiter(file: File, lines: Sequence[str], expected: Sequence[Column]) -> str:

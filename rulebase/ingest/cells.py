@@ -7,15 +7,20 @@ from typing import Any
 from rulebase.errors import RulebaseError, listed
 from rulebase.feedback import notice
 from rulebase.ingest.notation import (
+    MARKS,
+    NOT_AVAILABLE,
+    ORDERS,
     cell_text,
+    is_collection,
     is_not_available,
     read_amount,
     read_as,
+    read_moment,
     read_number,
     split_notation,
     styles_for,
 )
-from rulebase.model.columns import Column, Kind, Value, name_key, spell, tidy
+from rulebase.model.columns import Column, Kind, Value, is_word, name_key, spell, tidy
 
 EXAMPLES = {Kind.NUMBER: "12.5", Kind.DATE: "2024-01-31", Kind.TIMESTAMP: "2024-01-31 09:30", Kind.TIME: "09:30"}
 
@@ -54,6 +59,8 @@ def read_cell(column: Column, value: Any) -> Any:
         return _read_basket(column, value)
     if column.kind is Kind.NUMBER and type(value) in (float, int, bool) and abs(value) < 1e308:
         return None if value in column.missing_numbers else value + 0.0
+    if not isinstance(value, str) and is_collection(value):
+        raise RulebaseError(f"A case has one value of '{column.name}', not several. Give several cases as a table.")
     text = cell_text(value)
     if column.kind is Kind.TEXT:
         category = read_category(column, text, numeric=not isinstance(value, str))
@@ -79,6 +86,23 @@ def read_category(column: Column, text: str, *, numeric: bool = False) -> str | 
     if number in column.missing_numbers:
         return None
     return next((value for value in column.values if read_number(value) == number), spell(number))
+
+
+def same_classes(column: Column, labels: Collection[str]) -> dict[str, str | None]:
+    """The class that each label writes in another style, as 1,50 does 1.5, or None for a missing one."""
+    if not set(NOT_AVAILABLE) <= set(column.missing):  # The classes are text, in which 250.0 and 250.00 are two codes.
+        words = {value.casefold(): value for value in column.values if is_word(value) and not column.keep_case}
+        return {label: words[label.casefold()] for label in labels if label.casefold() in words}
+
+    def meanings(text: str) -> set[Any]:
+        return {*(read_amount(text, mark) for mark in MARKS), *(read_moment(text, order) for order in ORDERS)} - {None}
+
+    classes = {value: meanings(value) for value in column.values}
+    found: dict[str, str | None] = {label: None for label in labels if is_not_available(label)}
+    for label in labels:
+        if len(meant := meanings(label)) == 1 and len(alike := [c for c in classes if meant <= classes[c]]) == 1:
+            found[label] = alike[0]
+    return found
 
 
 def is_missing(column: Column, text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rulebase.errors import RulebaseError
 from rulebase.ingest import categories
-from rulebase.ingest.cells import check_unit, quoted, read_category, report_unseen
+from rulebase.ingest.cells import check_unit, quoted, read_category, report_unseen, same_classes
 from rulebase.ingest.inference import finite_sql, require_finite, spellings_of
 from rulebase.ingest.limits import MAX_VALUES
 from rulebase.ingest.notation import split_notation, styles_for
@@ -14,18 +14,19 @@ from rulebase.ingest.ordered import Reading, Styles, compare_styles, given_style
 from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw
 from rulebase.ingest.recoding import Recoder, Typed
 from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql, text_sql
-from rulebase.model.columns import Column, Kind, name_key
+from rulebase.model.columns import Column, Kind, name_key, tidy
 
 _DAYS = (Kind.DATE, Kind.TIMESTAMP)
 _GLANCED_ROWS = 20_000
 
 
 class Conformer:
-    def __init__(self, raw: Raw, options: ReadOptions, appending: bool = False) -> None:
+    def __init__(self, raw: Raw, options: ReadOptions, appending: bool = False, target: str | None = None) -> None:
         self.raw = raw
         self.options = options
         self.appending = appending
         """Whether new spellings join the columns, rather than being reported as unseen."""
+        self.target = target
         self.recoder = Recoder(raw)
         self._surveyor = Surveyor(raw)
 
@@ -81,7 +82,20 @@ class Conformer:
             )
             if column.kind is Kind.DATE and self.raw.db.value(timed):
                 column = replace(column, kind=Kind.TIMESTAMP, spellings={})
-        return Typed(column, finite_sql(field, column, stored_sql(field, column.kind)))
+        value = finite_sql(field, column, stored_sql(field, column.kind))
+        self._check_scale(column, value)
+        return Typed(column, value)
+
+    def _check_scale(self, column: Column, value: str) -> None:
+        """A spreadsheet holds what it shows as 30% as 0.3, where a text file's 30% was read as 30."""
+        if split_notation(column.kind, column.notation)[1] != "%":
+            return
+        typical = self.raw.db.value(f"SELECT quantile_disc(nullif(abs({value}), 0), 0.5) FROM {self.recoder.relation}")
+        if typical and typical < 1:
+            raise RulebaseError(
+                f"'{column.name}' was loaded with % signs, but {self.raw.label} has bare numbers such as {typical:g}, "
+                f"which could be {typical:g}% or {100 * typical:g}%. Give them as text with % signs, as in a CSV file."
+            )
 
     def _ordered(self, column: Column, survey: Survey, styles: Styles, proven: Collection[str]) -> Typed:
         kind = column.kind
@@ -91,9 +105,14 @@ class Conformer:
         if reading.has_times and self.appending:
             reading = Reading(survey, column := replace(column, kind=Kind.TIMESTAMP, spellings={}), style)
         if reading.odd:
+            remedy = (
+                " If they are codes, load all the files together with --replace and --categorical." * self.appending
+            )
+            if kind in _DAYS:
+                remedy = " For another spelling, give a --date-format such as %Y%m%d."
             raise RulebaseError(
                 f"Column '{column.name}' holds {kind}s, but not in {reading.name_odd()}. "
-                "Mend those cells, or leave them empty if they are missing."
+                f"Mend those cells, or leave them empty if they are missing.{remedy}"
             )
         for unit, spelling in reading.units.items():
             try:
@@ -103,7 +122,10 @@ class Conformer:
         if self.appending and column.spellings:
             # Labels keep the spelling that they had.
             column = replace(column, spellings={**column.spellings, **spellings_of(reading), **column.spellings})
-        return Typed(column, reading.sql(self.recoder))
+        value = reading.sql(self.recoder)
+        if not reading.units:
+            self._check_scale(column, value)
+        return Typed(column, value)
 
     def _text(self, column: Column, survey: Survey) -> Typed:
         if column.identifier and not column.values:
@@ -122,14 +144,29 @@ class Conformer:
         """The column with any new values listed, and the value of each spelling."""
         numbered = column.notation == NUMERIC_ORDER
         if self.appending and not numeric:
-            column = categories.with_values(column, counts, numbered)
+            column = categories.with_values(_with_accepted(column, counts), counts, numbered)
             return column, categories.resolve(column, counts)
         values = {spelling: read_category(column, spelling, numeric=numeric) for spelling in counts}
-        if unseen := {value for value in values.values() if value is not None and value not in column.accepted}:
+        unseen = {value for value in values.values() if value is not None and value not in column.accepted}
+        if unseen and column.name == self.target:
+            classes = same_classes(column, unseen)
+            values = {spelling: value and classes.get(value, value) for spelling, value in values.items()}
+            unseen -= classes.keys()
+        if unseen:
             if not self.appending:
                 report_unseen(column, unseen)
             column = replace(column, values=categories.in_order([*column.values, *unseen], numbered))
         return column, values
+
+
+def _with_accepted(column: Column, spellings: Collection[str]) -> Column:
+    """Appended rows mean by 1.0 what a query would. Case is left to `with_values`, which reports it."""
+    others = {
+        text: value
+        for text in map(tidy, spellings)
+        if (value := column.accepted.get(text, text)).casefold() != text.casefold()
+    }
+    return replace(column, spellings={**column.spellings, **others})
 
 
 def _fits(field: Field, kind: Kind) -> bool:

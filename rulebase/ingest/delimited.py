@@ -23,7 +23,7 @@ from rulebase.ingest.notation import SPACE_PATTERN
 from rulebase.ingest.options import LoadOptions, ReadOptions
 from rulebase.ingest.raw import Field, Purpose, Raw, Record, csv_sql, locator, spool, text_fields
 from rulebase.ingest.text import File
-from rulebase.model.columns import Column
+from rulebase.model.columns import Column, Kind, name_key
 
 DELIMITERS = ("\t", ";", ",", "|")
 """In order of preference, since commas also occur in numbers."""
@@ -38,8 +38,8 @@ def read_delimited(db: Database, file: File, options: ReadOptions, expected: Seq
     if not file.is_utf8:
         file = file.in_utf8(db.folder / db.new_name("decoded"))
     lines, skip, stated = opening(file, options)
-    delimiter = stated or _detect_delimiter(lines, file.suffix)
-    check_width(file.label, len(next(_lenient(lines, delimiter), [])))
+    delimiter = stated or (";" if _is_one_number(lines, expected) else _detect_delimiter(lines, file.suffix))
+    check_width(file.label, len(next(lenient_rows(lines, delimiter), [])))
 
     def records() -> Iterator[Record]:
         return split_records(file.label, islice(file.lines(), skip, None), delimiter, options.no_quotes, skip)
@@ -119,18 +119,24 @@ def _padded_quotes(line: str, delimiter: str) -> list[str] | None:
         return None
 
 
-def _lenient(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+def lenient_rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
     try:
         yield from filter(filled, csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return  # The strict reader will name the line.
 
 
+def _is_one_number(lines: Sequence[str], expected: Sequence[Column]) -> bool:
+    """Whether the header is just the name of a column of numbers, so that the commas below it separate nothing."""
+    numbers = {name_key(column.name) for column in expected if column.kind is Kind.NUMBER}
+    return bool(lines) and name_key(lines[0]) in numbers and any(re.match(r"[^\",]*,\d", line) for line in lines[1:])
+
+
 def _detect_delimiter(lines: Sequence[str], suffix: str) -> str:
     """The one that splits the most lines into the same number of cells."""
 
     def agreement(delimiter: str) -> float:
-        widths = Counter(map(len, _lenient((line.strip(" \r\n") + "\n" for line in lines), delimiter)))
+        widths = Counter(map(len, lenient_rows((line.strip(" \r\n") + "\n" for line in lines), delimiter)))
         return max((count for width, count in widths.items() if width > 1), default=0) / max(widths.total(), 1)
 
     scores = {delimiter: agreement(delimiter) for delimiter in DELIMITERS}

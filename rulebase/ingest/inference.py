@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -49,13 +49,29 @@ class Inferrer:
         self.categorical = self._named(options.categorical, "--categorical")
         self._ignored = self._named(options.ignore, "--ignore")
         self._target = name_key(target or "")
+        self._check_markers()
 
     def convert(self, fields: Collection[Field]) -> list[Typed]:
         surveys = [Survey(self._surveyor, field) for field in fields]
         guesses = [self._guess(survey) for survey in surveys]
         proven = {guess.styles.proven for guess in guesses if guess and guess.share == 1 and guess.styles.proven}
         proven |= {field.checked.notation for field in fields if field.checked}
-        return [self._convert(survey, guess, proven) for survey, guess in zip(surveys, guesses, strict=True)]
+        typed = [self._convert(survey, guess, proven) for survey, guess in zip(surveys, guesses, strict=True)]
+        self._report_kept_markers(surveys, [each.column for each in typed])
+        return typed
+
+    def _report_kept_markers(self, surveys: Sequence[Survey], columns: Sequence[Column]) -> None:
+        """A file that writes NA for a missing number may well mean the same by it among words."""
+        for marker in NOT_AVAILABLE:
+            names = [each.name for each in columns if marker in each.values and each.name not in self._ignored]
+            if names and any(
+                column.kind.ordered and not stored_kind(survey.field) and marker in survey.evidence
+                for survey, column in zip(surveys, columns, strict=True)
+            ):
+                notice(
+                    f"'{marker}' is missing among numbers and dates, but a value in {quoted(names, 5)}. "
+                    f"If it means missing there too, give --missing {shown(marker)}."
+                )
 
     def _named(self, names: Collection[str], flag: str) -> set[str]:
         """The fields that an option names, one at a time or with commas between them."""
@@ -66,6 +82,16 @@ class Inferrer:
                     raise RulebaseError(f"{flag}: there is no column '{name}'. {suggestion(name, self.raw.names)}")
                 found.add(self.raw.by_key[name_key(name)].name)
         return found
+
+    def _check_markers(self) -> None:
+        """COL=VALUE with a mistyped column would mark nothing. A marker such as `n=0` stands if a cell holds it."""
+        cells = ", ".join(f"trim({field.cell}::VARCHAR)" for field in self.raw.fields)
+        for marker in self.options.missing:
+            name = marker.rpartition("=")[0]
+            if re.search(r"\w", name) and name_key(name) not in self.raw.by_key:
+                holding = f"SELECT 1 FROM {self.raw.relation} WHERE {literal(tidy(marker))} IN ({cells}) LIMIT 1"
+                if not self.raw.db.rows(holding):
+                    raise RulebaseError(f"--missing: there is no column '{name}'. {suggestion(name, self.raw.names)}")
 
     def markers(self, column: str) -> list[str]:
         """What --missing names for a column."""

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,6 +46,12 @@ def _date_format(value: Any) -> str:
     raise ValueError(f"'{value}' is not a date format. Give dmy, mdy, ymd or a pattern such as %Y%m%d.")
 
 
+def _markers(value: Any) -> tuple[str, ...]:
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={marker}" for name, markers in value.items() for marker in texts(markers))
+    return texts(value)
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """How to parse a source."""
@@ -86,7 +93,7 @@ class LoadOptions(ReadOptions):
     ignore: tuple[str, ...] = option((), texts, "Keep this column out of the rules.", metavar="COL", repeat=True)
     missing: tuple[str, ...] = option(
         (),
-        texts,
+        _markers,
         "A further cell that means missing: VALUE, or COL=VALUE for one column.",
         metavar="VALUE",
         repeat=True,

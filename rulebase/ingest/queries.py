@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
-from rulebase.feedback import Collector, listening
+from rulebase.feedback import Collector, listening, notice
 from rulebase.ingest.cells import read_case, read_cell
 from rulebase.ingest.options import ReadOptions
 from rulebase.model.columns import Column, name_key
@@ -40,6 +40,8 @@ def read_cases(
         conformer = Conformer(raw, options)
         typed = conformer.convert(needed)
         report_empty_end(raw)
+        if not raw.db.rows(f"SELECT 1 FROM {raw.relation} LIMIT 1"):
+            notice(f"There are no rows to answer in {raw.label}.")
         tested = {column.name for column in needed}
         conformer.report_unseen([column for column in others if column.name not in tested])
     helpers = {each.column.name: identifier(f" cell {position}") for position, each in enumerate(typed)}
@@ -49,7 +51,12 @@ def read_cases(
 
 
 def read_like(
-    db: Database, source: Any, columns: Sequence[Column], options: ReadOptions, optional: Sequence[Column] = ()
+    db: Database,
+    source: Any,
+    columns: Sequence[Column],
+    options: ReadOptions,
+    optional: Sequence[Column] = (),
+    target: str | None = None,
 ) -> Table:
     """Labelled rows to test on. A text column's `values` also lists those that training never saw.
 
@@ -59,7 +66,7 @@ def read_like(
     from rulebase.ingest.sources import open_source, reading
 
     with reading([source]):
-        conformer = Conformer(open_source(db, source, options, expected=columns), options)
+        conformer = Conformer(open_source(db, source, options, expected=columns), options, target=target)
         typed = conformer.convert(columns)
         required = {name_key(column.name) for column in columns}
         for column in optional:

@@ -77,6 +77,8 @@ def open_source(
         raise RulebaseError("--id-column and --item-column belong to order lines. Add --layout long.")
     if is_path(source):
         raw = _open_path(db, os.fspath(source), options, expected, purpose)
+    elif isinstance(source, list | tuple) and source and all(map(is_path, source)):
+        return _open_several(db, source, options, expected, purpose)
     elif isinstance(source, list | tuple | Mapping):
         from rulebase.ingest.records import read_python
 
@@ -104,13 +106,19 @@ def open_sources(db: Database, sources: Sequence[Any], options: ReadOptions, exp
     if len(sources) == 1:
         purpose = Purpose.COMBINE if expected or options.layout == "long" else Purpose.LOAD
         return open_source(db, sources[0], options, expected, purpose)
+    return _open_several(db, sources, options, expected, Purpose.COMBINE)
+
+
+def _open_several(
+    db: Database, sources: Sequence[Any], options: ReadOptions, expected: Sequence[Column], purpose: Purpose
+) -> Raw:
     # An order's lines may lie in two files, so they are grouped after joining.
     each = replace(options, layout="table", id_column=None, item_column=None) if options.layout == "long" else options
-    raw = _joined(db, [open_source(db, source, each, expected) for source in sources])
+    raw = _joined(db, [open_source(db, source, each, expected, purpose) for source in sources])
     if options.layout == "long":
         from rulebase.ingest.baskets import as_baskets
 
-        return as_baskets(raw, options)
+        return as_baskets(raw, options, keep_id=purpose is Purpose.ANSWER)
     return raw
 
 

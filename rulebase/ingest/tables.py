@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rulebase.database import Database, identifier, literal
 from rulebase.errors import RulebaseError
+from rulebase.feedback import notice
 from rulebase.ingest.categories import is_identifier
 from rulebase.ingest.conform import Conformer
 from rulebase.ingest.inference import Inferrer
@@ -39,6 +40,8 @@ def append_table(db: Database, existing: Table, sources: Sequence[Any], options:
     with reading(sources):
         raw = _with_rows(open_sources(db, sources, options, existing.columns))
         require_same_columns(raw, [column.name for column in existing.columns], "the dataset")
+        if options.layout == "long":
+            notice("Order ids are not stored, so an order with lines in an earlier load now counts as two baskets.")
         conformer = Conformer(raw, options, appending=True)
         inferrer = Inferrer(raw, options, None, conformer.recoder)
         # A column that has been empty so far has no type to keep to.

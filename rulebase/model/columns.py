@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, timedelta
 from enum import StrEnum
@@ -18,6 +18,11 @@ BASKET = "items"
 """The name of the column that holds baskets."""
 
 _EPOCH = datetime(1970, 1, 1)
+_WITH_ENDING = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0)?|([0-9]{4}-[0-9]{2}-[0-9]{2})(?: 00:00:00)?")
+_OTHER_TRUTHS = (
+    {"false": ("0",), "true": ("1",)},
+    {"0": ("false", "False", "FALSE"), "1": ("true", "True", "TRUE")},
+)
 
 
 class Kind(StrEnum):
@@ -89,12 +94,21 @@ class Column:
                 for spelling in (value.lower(), value.upper(), value.title(), value.capitalize()):
                     if spelling not in self.missing:
                         accepted.setdefault(spelling, value)
-        for value in self.values:  # A typed source gives the category 1 as 1.0, or the other way round.
-            if re.fullmatch(r"-?(0|[1-9][0-9]*)(\.0)?", value):
-                other = value.removesuffix(".0") if "." in value else f"{value}.0"
-                if other not in self.missing:
-                    accepted.setdefault(other, value)
+        for other, value in self._typed_spellings():
+            if other not in self.missing:
+                accepted.setdefault(other, value)
         return {**accepted, **self.spellings, **{value: value for value in self.values}}
+
+    def _typed_spellings(self) -> Iterator[tuple[str, str]]:
+        """How other programs write the same value: 1 as 1.0, a day as its midnight, true as 1, and the reverse."""
+        for value in self.values:
+            if found := _WITH_ENDING.fullmatch(value):
+                bare, ending = (found[1], ".0") if found[1] else (found[2], " 00:00:00")
+                yield bare + ending if value == bare else bare, value
+        if self.kind is Kind.TEXT and len(self.values) <= 2:
+            for others in _OTHER_TRUTHS:
+                if all(value.lower() in others for value in self.values):
+                    yield from ((other, value) for value in self.values for other in others[value.lower()])
 
     @cached_property
     def missing_numbers(self) -> frozenset[float]:

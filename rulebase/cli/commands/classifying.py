@@ -21,7 +21,7 @@ def classify(
     kb: Rulebase,
     cases: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE | COL=VALUE...", help="A file of cases, or one case. COL=? means missing."),
+        typer.Argument(metavar="FILE... | COL=VALUE...", help="Files of cases, or one case. COL=? means missing."),
     ] = None,
     model: ModelName = None,
     output: Output = None,
@@ -42,8 +42,10 @@ def classify(
             raise RulebaseError("--engine spark takes one Parquet dataset, and an --output folder for the answers.")
         kb.classify(cases[0], model=model, output=output, engine=engine, **options)
         return None
-    if len(cases) == 1 and ("=" not in cases[0] or os.path.exists(cases[0])):  # noqa: PTH110 (Path raises on long names)
-        return _classify_file(kb, cases[0], model, output, format, options)
+    if cases and all("=" not in each or os.path.exists(each) for each in cases):  # noqa: PTH110 (Path raises on long names)
+        return _classify_file(kb, cases if cases[1:] else cases[0], model, output, format, options)
+    if output is not None:
+        _check_format(output, format)
     ambiguous = any(argument.count("=") > 1 for argument in cases)
     case = typed_case(cases, [column.name for column in kb.model(model).inputs] if ambiguous else ())
     row = kb.classify(case, model=model, output=output, **options)
@@ -52,12 +54,16 @@ def classify(
     return None
 
 
+def _check_format(output: str, format: str) -> None:
+    if format != "table" and Path(output).suffix.lower() != f".{format}":
+        raise RulebaseError("--output takes its format from the file's name. Leave out --format.")
+
+
 def _classify_file(
-    kb: Rulebase, path: str, model: str | None, output: str | None, format: str, options: dict[str, Any]
+    kb: Rulebase, path: str | list[str], model: str | None, output: str | None, format: str, options: dict[str, Any]
 ) -> None:
     if output is not None:
-        if format != "table" and Path(output).suffix.lower() != f".{format}":
-            raise RulebaseError("--output takes its format from the file's name. Leave out --format.")
+        _check_format(output, format)
         kb.classify(path, model=model, output=output, **options)
     elif format == "table":
         show_rows(kb.classify_each(path, model=model, **options), format, shares=["probability"], exact=True)
