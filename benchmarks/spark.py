@@ -60,9 +60,7 @@ def main() -> None:
     per_row = [(slow - quick) / (options.rows[1] - options.rows[0]) for quick, slow in zip(small, large, strict=True)]
     fixed = [quick - each * options.rows[0] for quick, each in zip(small, per_row, strict=True)]
     print(f"\nStarting and warming the cluster: {warm_up:.0f} s. Spark's fixed cost after that: {fixed[1]:.0f} s.")
-    print(
-        f"Seconds a million rows: {per_row[0] * 1e6:.2f} in one process, {per_row[1] * 1e6:.2f} on Spark's {cores} cores."
-    )
+    print(f"Seconds a million rows: {per_row[0] * 1e6:.2f} in one process, {per_row[1] * 1e6:.2f} on {cores} cores.")
     for projected in (8, 32, 128):
         saving = per_row[0] - per_row[1] * cores / projected
         pays = f"from {(fixed[1] - fixed[0]) / saving / 1e6:,.0f} million rows" if saving > 0 else "never"

@@ -17,9 +17,11 @@ from rulebase.ingest.cells import read_cell, report_unseen
 from rulebase.ingest.options import ReadOptions
 from rulebase.ingest.queries import read_cases
 from rulebase.model.columns import Column, Kind, name_key
-from rulebase.model.model import FEW_RULES, Model
+from rulebase.model.model import Model
 
 _MAX_SPELLINGS = 10_000
+_MAX_NATIVE_SIZE = 300
+"""In comparisons. Spark's planner exhausts the driver's memory on a few thousand."""
 
 
 def classify_frame(model: Model, frame: Any) -> Any:
@@ -29,7 +31,7 @@ def classify_frame(model: Model, frame: Any) -> Any:
         raise RulebaseError(f"The data has no column '{absent[0]}', which the model needs. Add it, even if empty.")
     names = answer_names(frame.columns)
     with spark_errors():
-        if all(len(link.rules) <= FEW_RULES for link in model.chain):
+        if sum(link.size for link in model.chain) <= _MAX_NATIVE_SIZE:
             cells = {c.name: _cell(frame, c, fields[name_key(c.name)]) for c in model.inputs}
             if all(cell is not None for cell in cells.values()):
                 return _natively(model, frame, cells, names)

@@ -119,7 +119,7 @@ def test_native_answers_equal_pythons_with_awkward_text(spark, seed):
     rng = random.Random(seed)
     model = None
     while not (model and model.inputs and all(c.kind in (Kind.TEXT, Kind.NUMBER) for c in model.inputs)):
-        model = random_model(rng, STRATEGIES[seed % 3], chained=seed > 2)
+        model = random_model(rng, STRATEGIES[seed % 3], [None, 100][seed % 2], chained=seed > 2)
     cases = random_cases(rng, model, 50)
     schema = ", ".join(f"`{c.name}` {'double' if c.kind.ordered else 'string'}" for c in model.inputs)
     answers = classify_frame(
