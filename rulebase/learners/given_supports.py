@@ -1,15 +1,15 @@
 """Minimum supports that the user sets for single items and classes."""
 
-import csv
-import io
 import os
 from collections.abc import Mapping
 from typing import Any
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.thresholds import rows_for
+from rulebase.database import Database
 from rulebase.errors import RulebaseError, suggestion
-from rulebase.files import read_text
+from rulebase.feedback import Collector, listening
+from rulebase.files import PathLike
 from rulebase.learners.itemised import Itemised
 from rulebase.model.columns import Column, Kind, find_column
 from rulebase.options import share
@@ -23,7 +23,7 @@ _HEADER = ["column", "value", "support"]
 def parse_supports(given: Any) -> GivenSupports:
     """From a CSV file, a mapping such as `{"outlook=sunny": 3, "play=no": "2%"}`, or triples."""
     if isinstance(given, str | os.PathLike):
-        rows = _read_rows(read_text(given))
+        rows = _read_rows(given)
     elif isinstance(given, Mapping):
         rows = [[*str(item).partition("=")[::2], support] for item, support in given.items()]
     else:
@@ -39,13 +39,17 @@ def parse_supports(given: Any) -> GivenSupports:
     return tuple(supports)
 
 
-def _read_rows(text: str) -> list[list[Any]]:
-    first_line = text.strip().partition("\n")[0]
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=max(",;\t", key=first_line.count))
-    rows = [row for row in reader if "".join(row).strip()]
-    if not rows or [cell.strip().lower() for cell in rows[0]] != _HEADER:
-        raise ValueError(f"the file must start with the header {','.join(_HEADER)}.")
-    return rows[1:]
+def _read_rows(path: PathLike) -> list[list[Any]]:
+    from rulebase.ingest.options import ReadOptions
+    from rulebase.ingest.queries import read_like
+
+    columns = [Column(name, Kind.TEXT, missing=("",), keep_case=True) for name in _HEADER]
+    with Database() as db, listening(Collector()):
+        try:
+            cases = read_like(db, path, columns, ReadOptions()).cases()
+        except RulebaseError as error:
+            raise ValueError(f"give a table with the columns {', '.join(_HEADER)}. {error}") from error
+    return [[case[name] or "" for name in _HEADER] for case in cases]
 
 
 def apply_supports(given: GivenSupports, data: Itemised, minimum: Counts) -> None:

@@ -87,7 +87,9 @@ def test_minimum_supports_follow_sigma(db):
 
 def test_supports_come_from_a_file_as_counts_or_shares(db, tmp_path):
     path = tmp_path / "supports.csv"
-    path.write_text("\ufeffColumn;Value;Support\r\nATR1;a3;1\r\n\r\nclass;B;20%\r\n", encoding="utf-8")
+    path.write_text(
+        "\ufeffMy supports\r\nSupport;Column;Value;Why\r\n1;ATR1;a3;rare\r\n\r\n20%;class;B;\r\n", encoding="utf-8"
+    )
     model = learn(db, example("nine.csv"), "mmscba", min_count=3, sigma=0, supports=path)
     assert printed(model) == example("mmscba.expected.json")["given"]["rules"]
     with pytest.raises(RulebaseError, match=r"no value 'a33'\. Did you mean 'a3'"):
