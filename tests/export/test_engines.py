@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import sqlite3
 from dataclasses import replace
 
 import pytest
@@ -186,6 +187,21 @@ def test_clips_keeps_the_order_of_more_rules_than_it_has_saliences():
     rows = [{"a": 141.0, "b": 141.0}, {"a": 141.0, "b": 0.0}, {"a": 0.0, "b": 141.0}, {"a": 142.0, "b": 0.0}]
     found = answers("clips", ENGINES["clips"][0], Model("y", ("y", "n"), columns, rules), rows)
     assert [answer[2] for answer in found] == ["r20164", "r20023", "r142", None]
+
+
+@pytest.mark.parametrize("depth", [1, 2, 8])
+def test_sqlite_looks_answers_up_however_many_steps_lead_to_them(depth):
+    """Scanning them for each case would take hours on a large table."""
+    links = [
+        f"STRATEGY weighted_sum\n{f'USING m{n - 1}@1' if n else ''}\nIF c{n} = 'a' THEN c{n + 1} = 'a' POINTS +1\n"
+        for n in range(depth)
+    ]
+    model = parse_model("".join(f"MODEL m{n}@1\n{link}END\n" for n, link in enumerate(links[:-1])) + links[-1])
+    connection = sqlite3.connect(":memory:")
+    connection.execute("CREATE TABLE cases (c0)")
+    plan = connection.execute(f"EXPLAIN QUERY PLAN {exported('sql', model)[0]}").fetchall()
+    assert len(model.chain) == depth
+    assert plan[-1][-1].startswith("SEARCH")
 
 
 @in_engines()

@@ -1,7 +1,9 @@
 """SQL: the steps of `inference.query`, between reading the cells and joining the answers back."""
 
+import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -24,6 +26,18 @@ class Stage(NamedTuple):
     model: Model
     query: Query
     steps: list[Step]
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """The steps hold every rule at once and make no cycles. Scanning them again and again is slower than linear."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Sql(Format):
@@ -70,7 +84,9 @@ class Sql(Format):
         for number, link in enumerate(self.model.chain, 1):
             prefix = "_" if link is self.model else f"_{number}_"
             query = Query(link, {}, prefix, portable=True, test=self.test, remark=partial(self.record, link))
-            yield Stage(link, query, query.steps())
+            with _collector_paused():
+                steps = query.steps()
+            yield Stage(link, query, steps)
 
     @property
     def _cells(self) -> Mapping[str, str]:
