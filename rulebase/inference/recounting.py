@@ -1,5 +1,6 @@
 """Evidence and probabilities for rules that a person wrote."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from rulebase.inference.calibration import calibrated, decided_rows, with_shares
 from rulebase.inference.evidence import Counts, count_matches
 from rulebase.model.columns import Column, Kind
 from rulebase.model.conditions import Condition
-from rulebase.model.model import Model, Strategy
+from rulebase.model.model import FEW_RULES, Model, Strategy
 from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.table import Table
 
@@ -22,10 +23,20 @@ def readable(table: Table, model: Model) -> Table:
     return aligned(table, replace(model, rules=(Rule(1, conditions),)).inputs)
 
 
+def _sharing(model: Model) -> Model:
+    """With the commonest conditions first in each rule. The index then tests them once for many rules."""
+    if len(model.rules) <= FEW_RULES:
+        return model
+    uses = Counter(each for rule in model.rules for each in rule.conditions)
+    rank = {condition: place for place, (condition, _) in enumerate(uses.most_common())}
+    rules = (rule._replace(conditions=tuple(sorted(rule.conditions, key=rank.__getitem__))) for rule in model.rules)
+    return replace(model, rules=tuple(rules))
+
+
 def rows_matched(model: Model, table: Table) -> Counts:
     """For each enabled rule, on a readable table that need not hold any class."""
     classless = replace(model, target=_NO_CLASS.name, classes=(*model.classes, *_NO_CLASS.values))
-    return count_matches(classless, table.with_column(_NO_CLASS, "NULL::VARCHAR"))[0]
+    return count_matches(_sharing(classless), table.with_column(_NO_CLASS, "NULL::VARCHAR"))[0]
 
 
 def recounted(model: Model, table: Table, has_classes: bool) -> Model:
@@ -39,7 +50,7 @@ def recounted(model: Model, table: Table, has_classes: bool) -> Model:
     class_counts: dict[str, int] = {}
     if has_classes:
         every = replace(model, rules=tuple(rule._replace(enabled=True) for rule in rules))
-        matched, correct = (counts.tolist() for counts in count_matches(every, table))
+        matched, correct = (counts.tolist() for counts in count_matches(_sharing(every), table))
         counts = {"matched": matched, "correct": correct}
         rows = table.tally(identifier(model.target))
         order = (*model.record.class_counts, *model.classes)
@@ -76,7 +87,7 @@ def with_probabilities(model: Model, table: Table, refit: bool) -> Model:
         scoring = fitted.scoring if refit or model.scoring.scale is None else model.scoring
         return replace(model, scoring=scoring, default=default and fitted.default and settled(default, fitted.default))
     class_count = len({*model.classes, *table.column(model.target).values})
-    decided = decided_rows(model, table)
+    decided = decided_rows(_sharing(model), table)
     rules = tuple(map(settled, model.rules, with_shares(model.rules, decided, class_count)))
     if default:
         left_over = decided.get(DEFAULT_ID, {})
