@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 
 from benchmarks.accuracy import LARGE, load, one_hot
@@ -75,12 +76,18 @@ def generated(db: Database, path: Path, first: int, count: int) -> Training:
     return load(db, path)
 
 
+def coded(training: Training) -> tuple[np.ndarray, np.ndarray]:
+    cells, labels = training.arrays()
+    return np.column_stack(cells), labels
+
+
 def on_millions(db: Database, count: int, rscript: str, limit: float) -> str:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "rows.csv"
         test, training = generated(db, path, count, 100_000), generated(db, path, 0, count)
         stopped_at = c50(rscript, path, limit) if limit else None
-    arrays, boosting, models = one_hot(training), HistGradientBoostingClassifier(), []
+    boosting = HistGradientBoostingClassifier(categorical_features=[not c.kind.ordered for c in training.inputs])
+    arrays, models = coded(training), []
     runs = {"ours": lambda: models.append(compact(training)()), "boosting": lambda: boosting.fit(*arrays)}
     ours, theirs = race(runs, repeats=1, warm_up=False).values()
     right = sum(
@@ -88,7 +95,7 @@ def on_millions(db: Database, count: int, rscript: str, limit: float) -> str:
     )
     rows = [
         ["compact", ours, "", f"{right / test.size:.1%}"],
-        ["HistGradientBoosting", theirs, f"{theirs / ours:.1f}", f"{boosting.score(*one_hot(test)):.1%}"],
+        ["HistGradientBoosting", theirs, f"{theirs / ours:.1f}", f"{boosting.score(*coded(test)):.1%}"],
     ]
     if stopped_at:
         seconds, stopped = stopped_at

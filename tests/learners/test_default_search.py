@@ -18,7 +18,7 @@ from rulebase.learners.search.conjunctions import (
 )
 from rulebase.learners.search.features import conditions_of, features_of, roundest
 from rulebase.learners.search.points import Card
-from rulebase.learners.search.rows import Rows
+from rulebase.learners.search.rows import Rows, grid_of
 from rulebase.learners.search.rule_list import RuleList
 from rulebase.learners.search.task import Task
 from rulebase.model.columns import Column, Kind
@@ -39,7 +39,7 @@ def coded(seed, count=200):
         {"x": None if math.isnan(a) else a, "y": None if math.isnan(b) else b, "t": None if c < 0 else "abcdef"[c]}
         for a, b, c in zip(x, y, t, strict=True)
     ]
-    return features, Task(rows.grid(features), rows.shares, rows.shares, 20.0, 4), cases
+    return features, Task(grid_of(rows.codes, features), rows.shares, rows.shares, 20.0, 4), cases
 
 
 def every_condition(features):

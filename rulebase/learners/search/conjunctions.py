@@ -113,7 +113,7 @@ def matching_rows(by_feature: Array, rule: Array) -> Array:
 def _best_condition(
     grid: Grid, sums: Array, total: int, seed: int, centre: float, ridge: float, penalty: float, best: Array
 ) -> float:
-    """Write to `best` the condition worth most after its penalty, from a histogram. It must hold for a `seed` row."""
+    """Write to `best` the condition worth most, from a histogram. It holds for the `seed` row, unless that is -1."""
     most, chosen = -math.inf, (0, 0, 0)
     for feature in range(len(grid.nameable)):
         bins = sums[grid.starts[feature] : grid.starts[feature + 1]]
@@ -181,7 +181,10 @@ def _tally(by_row: Array, starts: Array, row: int, amount: int, sums: Array) -> 
 
 @kernel
 def grow(grid: Grid, stakes: Array, seed: int, ridge: float, unit: float, penalty: float, rule: Array) -> None:
-    """Fill an empty rule with conditions that hold for the seed row, each raising the mean gain most surely."""
+    """Fill an empty rule with conditions that hold for the seed row, each raising the mean gain most surely.
+
+    It keeps the first few that are worth most. `unit` is the weight of one row.
+    """
     rows, count, gainers = np.empty(len(stakes) + 1, np.uint32), 0, 0
     for row in range(len(stakes)):
         rows[count] = row

@@ -80,9 +80,21 @@ def conditions_of(rule: Array, features: Sequence[Feature]) -> tuple[Condition, 
             single, several = (Op.NE, Op.NOT_IN) if test == OTHER_THAN else (Op.EQ, Op.IN)
             if test == OTHER_THAN and conditions and conditions[-1][:2] in ((name, single), (name, several)):
                 values += conditions.pop().values
-            named = (several, tuple(sorted(values))) if len(values) > 1 else (single, values[0])
-            conditions.append(Condition(name, *named))
-    return tuple(conditions)
+            conditions.append(Condition(name, *_naming(values, single, several)))
+    columns = {feature.column.name: feature.column for feature in features}
+    return tuple(_positive(condition, columns[condition.column]) for condition in conditions)
+
+
+def _naming(values: Sequence[Value], single: Op, several: Op) -> tuple[Op, Value | tuple[Value, ...]]:
+    return (several, tuple(sorted(values))) if len(values) > 1 else (single, values[0])
+
+
+def _positive(condition: Condition, column: Column) -> Condition:
+    """`sex = 'female'` for `sex != 'male'`: the values allowed, where that is no longer than those barred."""
+    if condition.op in (Op.NE, Op.NOT_IN) and 0 < len(column.values) - condition.size <= condition.size:
+        allowed = [value for value in column.values if value not in condition.values]
+        return Condition(column.name, *_naming(allowed, Op.EQ, Op.IN))
+    return condition
 
 
 def roundest(kind: Kind, low: float, high: float) -> Value:

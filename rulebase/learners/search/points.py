@@ -21,7 +21,7 @@ from rulebase.learners.search.conjunctions import (
 from rulebase.learners.search.sizing import Prices
 from rulebase.learners.search.task import Task
 
-PRICES = Prices(each=0.3, growth=0.006, chance=1.1, noise=3.0, trial=0.6)
+PRICES = Prices(each=0.3, growth=0.012, chance=1.25, noise=0.0, trial=0.6)
 """In nats."""
 
 POINT = 0.2

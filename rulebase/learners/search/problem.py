@@ -11,7 +11,7 @@ from rulebase.learners.search.conjunctions import LONGEST_RULE, Array
 from rulebase.learners.search.costs import Costs
 from rulebase.learners.search.features import Feature, conditions_of, features_of
 from rulebase.learners.search.options import Controls
-from rulebase.learners.search.rows import Rows
+from rulebase.learners.search.rows import Rows, grid_of
 from rulebase.learners.search.sample import Sample, sample, with_weights
 from rulebase.learners.search.sizing import MOST_CONDITIONS
 from rulebase.learners.search.task import Task
@@ -57,7 +57,7 @@ class Problem:
         lesson = teach(real, features, sources, costs.importance, training.table.db.map)
         holds = dict(zip(tests, lesson.rows.codes[len(features) :], strict=True))
         task = Task(
-            lesson.rows.grid(features),
+            grid_of(lesson.rows.codes, features),
             lesson.rows.shares,
             lesson.real,
             lesson.mistakes,

@@ -21,11 +21,12 @@ class Rows(NamedTuple):
         shares = np.bincount(labels * len(firsts) + places, weights, class_count * len(firsts))
         return cls(codes.take(firsts, axis=1), shares.reshape(class_count, -1).astype(np.float32))
 
-    def grid(self, features: Sequence[Feature]) -> Grid:
-        """For the first features, which rules may test."""
-        codes = np.ascontiguousarray(self.codes[: len(features)])
-        starts = np.cumsum([0, *(feature.code_count for feature in features)]).astype(np.uint32)
-        return Grid(codes, codes.T.copy(), starts, np.array([len(feature.values) for feature in features], np.int64))
+
+def grid_of(codes: Array, features: Sequence[Feature]) -> Grid:
+    """From the first lines of codes, which rules may test."""
+    codes = np.ascontiguousarray(codes[: len(features)])
+    starts = np.cumsum([0, *(feature.code_count for feature in features)]).astype(np.uint32)
+    return Grid(codes, codes.T.copy(), starts, np.array([len(feature.values) for feature in features], np.int64))
 
 
 def distinct(codes: Array) -> tuple[Array, Array]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulebase.learners.search.conjunctions import Array, Grid
+from rulebase.learners.search.conjunctions import Array
 from rulebase.learners.search.features import Feature
-from rulebase.learners.search.rows import Rows, distinct
+from rulebase.learners.search.rows import Rows, distinct, grid_of
 from rulebase.learners.search.trees import add_tree
 
 Spread = Callable[[Callable[[int], Array], Iterable[int]], Iterator[Array]]
@@ -30,7 +30,7 @@ _FEWEST_COUNTED = 500
 
 class Lesson(NamedTuple):
     rows: Rows
-    """Real and made-up, weighing as much in all as the real ones did."""
+    """Real and made-up, weighing as much in all as `real` does."""
     real: Array
     """The class weights of the real rows alone, for the same rows."""
     mistakes: float
@@ -41,37 +41,16 @@ def teach(real: Rows, features: Sequence[Feature], sources: Sequence[str], impor
     """`sources` names the column behind each line of codes. `importance` weighs the classes."""
     count, importance = real.codes.shape[1], importance[:, None].astype(np.float32)
     originals, made = _made_up(real, sources, min(max(count, FEWEST_MADE), MOST_MADE))
-    places, labels = np.nonzero(real.shares.T)
-    votes = _votes(
-        Rows(np.hstack([real.codes.take(places, axis=1), made]), real.shares).grid(features),
-        places,
-        labels,
-        real.shares,
-        spread,
-    )
-    held_out, votes = votes[:, : len(places)], votes[:, len(places) :] * importance
     codes = np.hstack([real.codes, made])
     firsts, sets = distinct(codes)
-
-    # Where rows coincide easily, as made-up ones then do, repeats are fresh evidence. Elsewhere they are copies,
-    # or stand for rows that a sample left out, and a typical row should count once.
     changed = sets[count:][sets[count:] != sets[originals]]
     crowding = float(np.isin(changed, sets[:count]).mean()) if len(changed) else 1.0
-    weights = real.shares[labels, places]
-    unit = max(1.0, min(float(np.median(weights)) ** (1 - crowding), float(weights.sum()) / _FEWEST_COUNTED))
-    shares = real.shares * importance / np.float32(unit)
-    repeats = real.shares.take(places, axis=1)
-    repeats[labels, np.arange(len(places))] -= np.minimum(weights, unit)
-    alone, helped = (
-        float(shares[labels, places][(each * importance).argmax(axis=0) != labels].sum(dtype=float))
-        for each in (held_out, held_out + repeats)
-    )
-    mistakes, total = (1 - crowding) * alone + crowding * helped, float(shares.sum(dtype=float))
 
-    # Made-up rows get up to half the weight: less where real rows are plenty, enough to show their own noise,
-    # or almost free of it.
-    share = 0.5 * min(1, MOST_MADE / total) * min(1, _MANY_MISTAKES / (mistakes + 1))
-    share *= (mistakes + 5) / (mistakes + 5 + 0.01 * total)
+    held_out, votes = _votes(real, made, features, spread)
+    shares, mistakes = _weighed(real.shares, held_out, importance, crowding)
+    total = float(shares.sum(dtype=float))
+    share = _made_up_share(total, mistakes)
+    votes = votes * importance
     opinions = votes**SHARPNESS
     opinions *= votes.sum(axis=0) / opinions.sum(axis=0) * (share * total / votes.sum(dtype=float))
 
@@ -80,6 +59,31 @@ def teach(real: Rows, features: Sequence[Feature], sources: Sequence[str], impor
 
     rows = Rows(codes.take(firsts, axis=1), merged(np.hstack([shares * (1 - share), opinions])))
     return Lesson(rows, merged(shares), mistakes)
+
+
+def _weighed(shares: Array, held_out: Array, importance: Array, crowding: float) -> tuple[Array, float]:
+    """The real rows' class weights as a search should count them, and how much of that the forest gets wrong.
+
+    `crowding` is how often a made-up row happens to equal a real one. Where that is often, repeated rows are fresh
+    evidence. Elsewhere they are copies, or stand for rows that a sample left out, and a typical one counts once.
+    """
+    places, labels = np.nonzero(shares.T)
+    weights = shares[labels, places]
+    unit = max(1.0, min(float(np.median(weights)) ** (1 - crowding), float(weights.sum()) / _FEWEST_COUNTED))
+    repeats = shares.take(places, axis=1)
+    repeats[labels, np.arange(len(places))] -= np.minimum(weights, unit)
+    shares = shares * importance / np.float32(unit)
+    alone, helped = (
+        float(shares[labels, places][(votes * importance).argmax(axis=0) != labels].sum(dtype=float))
+        for votes in (held_out, held_out + repeats)
+    )
+    return shares, (1 - crowding) * alone + crowding * helped
+
+
+def _made_up_share(total: float, mistakes: float) -> float:
+    """Up to half the weight: less where real rows are plenty, or average out their own noise, or have hardly any."""
+    plenty = min(1, MOST_MADE / total) * min(1, _MANY_MISTAKES / (mistakes + 1))
+    return 0.5 * plenty * (mistakes + 5) / (mistakes + 5 + 0.01 * total)
 
 
 def _made_up(real: Rows, sources: Sequence[str], count: int) -> tuple[Array, Array]:
@@ -95,13 +99,15 @@ def _made_up(real: Rows, sources: Sequence[str], count: int) -> tuple[Array, Arr
     return originals, codes
 
 
-def _votes(grid: Grid, places: Array, labels: Array, shares: Array, spread: Spread) -> Array:
-    """(classes, rows of the grid): the forest's probabilities, each from the trees that did not see the row.
+def _votes(real: Rows, made: Array, features: Sequence[Feature], spread: Spread) -> tuple[Array, Array]:
+    """(classes, rows): the forest's probabilities for real rows and for made-up ones, from trees that never saw them.
 
-    The grid starts with a row for each class of each real row; `places` says which real row that is.
+    A real row is repeated for each class that it holds.
     """
-    classes, count = shares.shape
+    shares, (classes, count) = real.shares, real.shares.shape
+    places, labels = np.nonzero(shares.T)
     weights, labels = shares[labels, places], labels.astype(np.uint32)
+    grid = grid_of(np.hstack([real.codes.take(places, axis=1), made]), features)
     seen = 0.8 if count < MOST_MADE else 0.5
     trees = int(np.clip(TREE_ROWS / (count * seen), TREES // 4, TREES))
     tries = round(1.5 * len(grid.nameable) ** 0.5 + 1)
@@ -111,7 +117,7 @@ def _votes(grid: Grid, places: Array, labels: Array, shares: Array, spread: Spre
         dice = random.integers(2**30, size=(2**12, 4))
         votes, inside = np.zeros((len(grid.by_row), classes), np.float32), np.zeros(len(grid.by_row), bool)
         for _ in range(trees // BATCHES if len(grid.nameable) else 0):
-            inside[: len(places)] = random.random(count)[places] < seen
+            inside[: len(places)] = np.take(random.random(count), places) < seen
             rows, asked = np.flatnonzero(inside).astype(np.uint32), np.flatnonzero(~inside).astype(np.uint32)
             if len(rows):
                 throws = dice[random.integers(len(dice) // 2) :]
@@ -120,4 +126,5 @@ def _votes(grid: Grid, places: Array, labels: Array, shares: Array, spread: Spre
 
     prior = shares.sum(axis=1) / shares.sum()
     votes = np.ascontiguousarray(sum(spread(batch, range(BATCHES)), prior / 2).T)
-    return np.asarray(votes / votes.sum(axis=0))
+    votes /= votes.sum(axis=0)
+    return votes[:, : len(places)], votes[:, len(places) :]

@@ -1,5 +1,7 @@
 """One randomised tree, for the teacher. Rows to be labelled go down it as it grows, so it is never stored."""
 
+from typing import Any
+
 import numpy as np
 
 from rulebase.kernels import kernel
