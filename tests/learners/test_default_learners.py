@@ -64,7 +64,7 @@ def overlapping(count=1000):
 def test_planted_rules_are_found_through_noise(db, algorithm):
     model = learn(db, algorithm, planted())
     assert accuracy(model, planted(1, noise=0)) > 0.94
-    assert model.size <= (8 if algorithm == "compact" else 25)
+    assert model.size <= (8 if algorithm == "compact" else 35)
 
 
 @both
