@@ -95,7 +95,7 @@ class ContentsVerbs(Verbs):
                 contents.datasets.drop(dataset := contents.datasets.get(data))
                 data = dataset.name
                 if users := [each.name for each in contents.models.latest() if each.record.dataset == data]:
-                    notice(f"Learned from '{data}', and still answering: {listed(users)}.")
+                    notice(f"Counted on '{data}', and still answering: {listed(users)}.")
         return {"model": model, "data": data}
 
     def sql(self, query: str) -> list[dict[str, Any]]:

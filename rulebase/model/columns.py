@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import date, datetime, timedelta
 from enum import StrEnum
 from functools import cached_property
@@ -17,6 +17,7 @@ Value = str | float
 BASKET = "items"
 """The name of the column that holds baskets."""
 
+_MOST_CODES = 10
 _EPOCH = datetime(1970, 1, 1)
 _WITH_ENDING = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0)?|([0-9]{4}-[0-9]{2}-[0-9]{2})(?: 00:00:00)?")
 _OTHER_TRUTHS = (
@@ -123,6 +124,11 @@ class Column:
     @cached_property
     def _commonest(self) -> Mapping[str, str]:
         return {exact: written for written, exact in reversed(list(self.spellings.items()))}
+
+    def without_data(self) -> "Column":
+        """As a model keeps it. The spellings of dates or measurements are the data itself, and would reach exports."""
+        are_codes = self.kind is Kind.NUMBER and len(set(self.spellings.values())) <= _MOST_CODES
+        return replace(self, spellings={}) if self.kind.ordered and not are_codes else self
 
     def to_json(self) -> dict[str, Any]:
         # Pairs, since the order of spellings matters and JSON objects need not keep it.

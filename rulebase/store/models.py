@@ -55,6 +55,8 @@ class Models:
 
     def resolve(self, reference: str | None = None) -> Version:
         """`NAME`, `NAME@VERSION` or `@VERSION`. With no name, the model chosen with `use`, else the only one."""
+        if not isinstance(reference, str | None):
+            raise RulebaseError("Give a model by name, as 'compact' or as `model.reference`.")
         chosen = self.settings.get("model") or ""
         name, at, number = (reference or chosen).partition("@")
         name = self.settings.choose("model", name or chosen.partition("@")[0] or None, self.names())
@@ -105,6 +107,7 @@ class Models:
         previous = self.find(name := checked_name(model.name, "model"))
         model = replace(
             model,
+            columns=tuple(column.without_data() for column in model.columns),
             name=previous.name if previous else name,
             version=previous.version + 1 if previous else 1,
             record=model.record._replace(created=now()),

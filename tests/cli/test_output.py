@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import subprocess
 import zipfile
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
+from rulebase.export.targets import TARGETS
 from tests.commands import COMMAND, PENGUINS, fail, succeed
 
 FORMULAS = ["=1+1", "@SUM(A1)", "+cmd|' /C calc'!A0", "-2+3", "\t=1", "=-1"]
@@ -86,3 +88,11 @@ def test_a_closed_pipe_ends_quietly(kb):
         command.stdout.readline()
         command.stdout.close()
         assert (command.stderr.read(), command.wait()) == (b"", 0)
+
+
+def test_no_export_holds_the_datas_dates_or_amounts(tmp_path, write):
+    rows = "".join(f'{day}/07/1961,"${day},317",{"ab"[day > 20]}\n' for day in range(1, 31))
+    succeed("learn", kb := tmp_path / "kb.rulebase", write("t.csv", "born,pay,c\n" + rows), "--algorithm", "ecarg")
+    for target in TARGETS:
+        assert not re.search("/07/1961|-07-13|,317|13317", succeed("export", kb, "--to", target).out)
+    assert succeed("classify", kb, "born=02/07/1961", "pay=$2,317", "--format", "json").json[0]["prediction"] == "a"
