@@ -31,7 +31,7 @@ def fit(training: "Training", options: Options) -> Model:
         Entry.of_expert(_expert_class(rule, classes), rows, rule.weight)
         for rule, rows in zip(problem.experts, problem.expert_rows, strict=True)
     ]
-    card = search(task, PRICES, [Card(task, experts)], training.table.db.map)
+    card = search(task, PRICES, [Card(task, experts)], training.table.db.map).thinned()
     card.finish(task.real)
 
     kept = [

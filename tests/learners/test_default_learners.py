@@ -85,11 +85,17 @@ def test_points_are_whole_numbers(db):
     assert all(points > 0 and points % 1 == 0 for _, points in model.scoring.base)
 
 
-def test_a_threshold_is_exact_among_thousands_of_values(db):
+@both
+def test_one_exact_threshold_is_found_among_thousands_of_values(db, algorithm):
     x = np.random.default_rng(0).random(3000).tolist()
     cells = {"x": x, "class": ["high" if value > 0.6137 else "low" for value in x]}
-    model = learn(db, "compact", cells)
+    model = learn(db, algorithm, cells)
     assert (model.size, accuracy(model, cells)) == (1, 1)
+
+
+def test_one_column_can_set_many_classes_apart(db):
+    cells = {"x": [float(x) for x in range(80)] * 10, "class": [f"k{x}" for x in range(80)] * 10}
+    assert accuracy(learn(db, "compact", cells), cells) > 0.95
 
 
 def test_a_set_of_values_is_picked_from_hundreds(db):

@@ -17,16 +17,17 @@ def choose_cuts(columns: Sequence[Array], labels: Array, weights: Array) -> list
     A cut is the last rank on its lower side. A column with few values is cut between all of them.
     """
     tops = [int(ranks.max()) for ranks in columns]
-    if max(tops, default=0) <= EVEN_CUTS + TREE_CUTS:
+    parts = min(max(EVEN_CUTS, 2 * int(labels.max())), 250 - TREE_CUTS)  # one column may set many classes apart
+    if max(tops, default=0) <= parts + TREE_CUTS:
         return [np.arange(1, top) for top in tops]
     gains, cuts = _tree_cuts(columns, labels.astype(np.uint32), weights)
     chosen = []
     for ranks, top, gain, cut in zip(columns, tops, gains, cuts, strict=True):
-        if top <= EVEN_CUTS + TREE_CUTS:
+        if top <= parts + TREE_CUTS:
             chosen.append(np.arange(1, top))
             continue
         below = np.bincount(ranks, weights)[1:].cumsum()
-        even = 1 + np.searchsorted(below, np.arange(1, EVEN_CUTS + 1) * (below[-1] / (EVEN_CUTS + 1)))
+        even = 1 + np.searchsorted(below, np.arange(1, parts + 1) * (below[-1] / (parts + 1)))
         best = list(dict.fromkeys(cut[np.argsort(-gain, kind="stable")[: np.count_nonzero(gain)]].tolist()))
         chosen.append(np.unique(np.clip([*even, *best[:TREE_CUTS]], 1, top - 1)))
     return chosen

@@ -30,6 +30,8 @@ POINT = 0.2
 _RIDGE = 0.01
 """Keeps the score of a rule that is never wrong finite."""
 _SCALE_ROWS = 10_000
+_FULL_REFIT, _MOST_THINNED = 8, 40
+"""Thinning refits all the scores this often for each rule, so it is for cards of up to this many rules."""
 
 
 @dataclass
@@ -65,9 +67,11 @@ class Card:
         self.bases = [Entry(self.blank, label, everyone) for label in range(len(task.shares))]
         self.experts = experts
         self.entries: list[Entry] = []
+        self.penalty = 0.0
+        """The price of a condition at the last sweep."""
         for entry in experts:
             self._shift(entry, entry.score)
-        self._refit(8)
+        self._refit(_FULL_REFIT)
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -105,6 +109,7 @@ class Card:
                 self._offer(rule, label, 0.0, penalty)
 
     def sweep(self, penalty: float) -> list[float]:
+        self.penalty = penalty
         self._refit(2)
         worths = []
         for _ in range(len(self)):
@@ -115,12 +120,24 @@ class Card:
         self._refit(2)
         return [worth for worth in worths if worth > 0]
 
+    def thinned(self) -> Self:
+        """Without rules that the others can make up for once they are refitted, which a sweep does not see."""
+        card = self.copy()
+        card._refit(_FULL_REFIT)
+        merit = card.merit()
+        for place in reversed(range(len(card) if len(card) <= _MOST_THINNED else 0)):
+            trial = card.copy()
+            size = int(trial.remove(place).rule[:, COUNT].sum())
+            trial._refit(_FULL_REFIT)
+            if (left := trial.merit()) > merit - self.penalty * size:
+                card, merit = trial, left
+        return card
+
     def finish(self, real: Array) -> None:
         """Round the scores in turn, letting those still free make up for it. Rules need `real` rows behind them."""
         for place, entry in reversed(list(enumerate(self.entries))):
             if not real[entry.label, entry.rows].any():
                 self.remove(place)
-        self._refit(4)
         for entries, least in ((self.experts, 1), (self.entries, 0), (self.bases, -math.inf)):
             for entry in (each for each in entries if not each.fixed):
                 self._fit(entry)
