@@ -9,7 +9,7 @@ def write_table(path: Path, rows: int, columns: int = 10, parts: bool = False) -
     """Parquet, with the class last. Every third input is a number; the others have ten skewed categories."""
 
     def uniform(column: int) -> str:
-        return f"(hash(range * 1009 + {column}) % 1000000) / 1000000"
+        return f"(hash(range * 1009 + {column}) % 1000000 / 1000000)"
 
     inputs = [
         f"round({uniform(i)} * 100, 1) AS x{i}" if i % 3 == 2 else f"'v' || floor({uniform(i)} ** 2 * 10)::INT AS x{i}"

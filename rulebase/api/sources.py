@@ -16,6 +16,8 @@ from rulebase.table import Table
 if TYPE_CHECKING:
     from rulebase.counting.tidlists import TidlistCache
 
+_MOST_CACHED_ROWS = 2_000_000
+
 
 def as_sources(source: Any) -> list[Any]:
     """One path or frame, or several paths. A list of dicts or of baskets is one table."""
@@ -146,7 +148,8 @@ class Unstored(Source):
 
 
 def save_cache(contents: Contents, dataset: Dataset, cache: "TidlistCache") -> None:
-    if cache.built:
+    # Replacing a long table's cache would hold the file, and memory, for longer than building it anew takes.
+    if cache.built and dataset.rows <= _MOST_CACHED_ROWS:
         contents.datasets.save_tidlists(dataset.id, cache.built)
 
 

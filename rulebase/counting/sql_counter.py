@@ -12,6 +12,8 @@ from rulebase.model.rule_array import Indices
 
 _WORDS_A_STATEMENT = 2**23
 """Bounds a statement's memory, and its time to a fraction of a second."""
+_BYTES_A_WORD = 256
+"""With its copies in a statement's joins, and room for the tables beside them."""
 _CANDIDATES_A_STATEMENT = 2**16
 
 
@@ -25,13 +27,15 @@ class SqlCounter:
         if itemsets.shape[1] == 1:
             itemsets = itemsets.repeat(2, axis=1)
         words, blocks = self.transactions.width // 64, self.transactions.blocks
-        chunk = min(_CANDIDATES_A_STATEMENT, _WORDS_A_STATEMENT // words)
-        stride = max(1, _WORDS_A_STATEMENT // (words * (min(chunk, len(itemsets)) + len(self.transactions.items))))
+        limit = self.db.resources.memory_limit
+        budget = min(_WORDS_A_STATEMENT, limit // (_BYTES_A_WORD * self.db.threads)) if limit else _WORDS_A_STATEMENT
+        chunk = max(1, min(_CANDIDATES_A_STATEMENT, budget // words))
+        stride = max(1, budget // (words * (min(chunk, len(itemsets)) + len(self.transactions.items))))
         jobs = [(start, block) for start in range(0, len(itemsets), chunk) for block in range(0, blocks, stride)]
 
         def count_part(job: tuple[int, int]) -> Counts:
             start, block = job
-            return self._count(itemsets[start : start + chunk], block, block + stride - 1)
+            return self._count(itemsets[start : start + chunk], block, min(block + stride, blocks) - 1)
 
         supports = np.zeros(len(itemsets), np.int64)
         with progress("Counting", len(jobs)) as advance:
@@ -50,7 +54,9 @@ class SqlCounter:
             first_block=first_block,
             last_block=last_block,
             intersection=" & ".join(f"t{i}.bits" for i in places),
-            joins=" ".join(f"JOIN lists AS t{i} ON t{i}.item = item{i} AND t{i}.block = t0.block" for i in places[1:]),
+            joins=" ".join(
+                f"LEFT JOIN lists t{i} ON t{i}.item = item{i} AND t{i}.block = blocks.block" for i in places
+            ),
         )
         candidates = {
             "candidate": np.arange(len(itemsets)),
