@@ -29,6 +29,8 @@ DataName = Annotated[
     ),
 ]
 Target = Annotated[str | None, typer.Option("--target", metavar="COL", help="The class column.")]
+Ignore = Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")]
+Categorical = Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")]
 Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the result.")]
 Output = Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a file instead.")]
 Message = Annotated[str | None, typer.Option("--message", "-m", metavar="TEXT", help="Why, for the history.")]

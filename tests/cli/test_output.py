@@ -55,7 +55,9 @@ def test_formulas_stay_text_in_csv(notes):
 def test_formulas_stay_text_in_excel(notes, tmp_path):
     succeed("classify", *notes, "--output", tmp_path / "out.xlsx")
     assert b"<f" not in zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
-    _, *rows = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    _, *rows = (
+        CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()
+    )
     assert [row[1] for row in rows] == [*FORMULAS, -1, *HARMLESS[1:]]
 
 

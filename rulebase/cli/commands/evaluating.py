@@ -7,7 +7,7 @@ import typer
 from rulebase.api import Rulebase
 from rulebase.api.evaluating import Folding
 from rulebase.cli.commands.learning import RULES_SHOWN, learner_classes
-from rulebase.cli.parameters import DataName, Format, ModelName, Target, accepts
+from rulebase.cli.parameters import Categorical, DataName, Format, Ignore, ModelName, Target, accepts
 from rulebase.cli.render import SHARES, show_rows
 from rulebase.cli.terminal import say, tell
 from rulebase.errors import RulebaseError, counted
@@ -35,8 +35,8 @@ def evaluate(
     ] = None,
     data: DataName = None,
     target: Target = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")] = None,
-    categorical: Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")] = None,
+    ignore: Ignore = None,
+    categorical: Categorical = None,
     format: Format = "table",
     **options: Any,
 ) -> None:
@@ -64,9 +64,7 @@ def evaluate(
         return
     keys = [*_HEADLINE, *(["tree_accuracy"] if any("tree_accuracy" in row for row in rows) else [])]
     if format == "table":
-        say(
-            f"{counted(results[0].rows, 'row')}, by {results[0].method}. The baseline is the commonest class.\n"
-        )
+        say(f"{counted(results[0].rows, 'row')}, by {results[0].method}. The baseline is the commonest class.\n")
     show_rows(({key: row.get(key) for key in keys} for row in rows), format)
     if format == "table" and len(results) == 1:
         _say_details(results[0])

@@ -6,7 +6,7 @@ import typer
 
 from rulebase.api import Rulebase
 from rulebase.api.evaluating import Folding
-from rulebase.cli.parameters import DataName, Format, Target, accepts
+from rulebase.cli.parameters import Categorical, DataName, Format, Ignore, Target, accepts
 from rulebase.cli.render import SHARES, show_rows
 from rulebase.cli.terminal import say
 from rulebase.errors import counted
@@ -25,8 +25,8 @@ def tradeoff(
     ] = None,
     data: DataName = None,
     target: Target = None,
-    ignore: Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")] = None,
-    categorical: Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")] = None,
+    ignore: Ignore = None,
+    categorical: Categorical = None,
     format: Format = "table",
     **options: Any,
 ) -> None:
