@@ -1,5 +1,6 @@
 """Classifying: against a hand-typed CASE, against importing DuckDB, and as models grow."""
 
+import compileall
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +34,7 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[5_000_000, 10_000_000])
     options = parser.parse_args()
+    compileall.compile_dir(Path(rulebase.__file__).parent, quiet=1)  # as pip does, unless the install is editable
     adult, results = options.data / "tables" / "adult.csv", []
 
     def record(job: str, against: str, runs: list, repeats: int = 3) -> None:
@@ -65,7 +67,7 @@ def main() -> None:
 
         for method in ("max_likelihood", "scoring"):
             mined = rulebase.open(kb).learn(
-                algorithm="mmscba", method=method, min_support="0.5%", sigma=0, max_length=5
+                algorithm="mmscba", method=method, min_support="0.1%", sigma=0, max_length=5
             )
             for count in (100_000, 10_000):
                 keep_first(kb, mined, count, str(count))
