@@ -44,15 +44,22 @@ class Verbs:
                 ) from error
             except duckdb.IOException as error:
                 raise RulebaseError(f"Stopped, and nothing was changed: {str(error).splitlines()[0]}") from error
-            except (duckdb.InterruptException, RuntimeError) as error:
-                if "interrupt" not in str(error).lower():
+            except (duckdb.InterruptException, RuntimeError, SystemError) as error:
+                if not _is_ctrl_c(error):
                     raise
-                raise KeyboardInterrupt from None  # DuckDB reports Ctrl-C as an error
+                raise KeyboardInterrupt from None
 
     def _stamped(self, model: Model, verb: str, message: str | None = None) -> Model:
         """Ready to save as a new version."""
         record = model.record._replace(command=self.command or f"{verb}, from Python", message=message or "")
         return replace(model, record=record)
+
+
+def _is_ctrl_c(error: BaseException) -> bool:
+    """DuckDB reports it as an error, and numba as the cause of one, if it comes while a kernel's result is built."""
+    while isinstance(error, SystemError) and error.__cause__:
+        error = error.__cause__
+    return isinstance(error, KeyboardInterrupt) or "interrupt" in str(error).lower()
 
 
 def data_behind(contents: Contents, model: Model, exact: bool = False) -> Table | None:

@@ -7,10 +7,13 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import duckdb
+import numba
+import numpy as np
 import pytest
 
 import rulebase
@@ -249,3 +252,19 @@ def test_a_newer_format_is_refused_untouched(kb):
     for arguments in (["rules"], ["use", "ecarg2"], ["learn", *LEARN]):
         assert "Upgrade rulebase" in fail(arguments[0], kb, *arguments[1:])
     assert kb.read_bytes() == before
+
+
+def test_ctrl_c_inside_a_kernel_is_an_interruption(kb):
+    @numba.njit(nogil=True)
+    def spin(turns):
+        total = 0.0
+        for turn in range(turns):
+            total += turn**0.5
+        return np.full(1, total), np.zeros(1)
+
+    spin(1)
+    opened = rulebase.open(kb)
+    with pytest.raises(KeyboardInterrupt), opened._scratch():
+        (timer := threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT])).start()
+        spin(400_000_000)
+        timer.join()
