@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rulebase.counting.counters import Counter, Counts, starts_of_runs
+from rulebase.counting.counters import Counter, Counts
 from rulebase.counting.levels import Bound, pairs_in_ranges, search
+from rulebase.counting.ordering import distinct_sets
 from rulebase.counting.thresholds import SearchLimits, confident, precedence
 from rulebase.errors import RulebaseError, counted
 from rulebase.learners.itemised import Itemised
@@ -84,8 +85,5 @@ def _frequent_levels(
 
 def _count_distinct(counter: Counter, itemsets: Indices) -> Counts:
     """Count once a left side that several classes share."""
-    order = np.lexsort(itemsets.T[::-1])
-    starts = starts_of_runs(itemsets[order])
-    supports = np.empty(len(itemsets), np.int64)
-    supports[order] = counter.count(itemsets[order[starts]])[np.cumsum(starts) - 1]
-    return supports
+    distinct, places = distinct_sets(itemsets)
+    return counter.count(distinct)[places]
