@@ -77,9 +77,19 @@ CREATE TABLE model_rules (
     correct BIGINT,
     concluded BIGINT
 );
+
+-- Mined rules come in millions, and compressing them would take longer than finding them.
 CREATE TABLE model_itemsets (
-    model_id INTEGER NOT NULL,
-    position INTEGER NOT NULL,
-    condition_ids INTEGER[] NOT NULL,
-    support BIGINT NOT NULL
+    model_id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    condition_ids INTEGER[] NOT NULL USING COMPRESSION uncompressed,
+    support BIGINT NOT NULL USING COMPRESSION uncompressed,
+    found BOOLEAN NOT NULL USING COMPRESSION uncompressed
+);
+CREATE TABLE model_associations (
+    model_id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    itemset_id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    body_id INTEGER NOT NULL USING COMPRESSION uncompressed,
+    head_id INTEGER NOT NULL USING COMPRESSION uncompressed
 );

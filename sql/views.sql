@@ -4,6 +4,25 @@ SELECT id, name, version, target, strategy, record ->> 'algorithm' AS algorithm,
 FROM models
 QUALIFY version = max(version) OVER (PARTITION BY name);
 
+CREATE VIEW all_rules AS
+FROM model_rules
+UNION ALL BY NAME
+SELECT
+    a.model_id,
+    a.id AS position,
+    a.id,
+    body.condition_ids,
+    head.condition_ids AS consequent_ids,
+    true AS enabled,
+    0::DOUBLE AS tie_weight,
+    body.support AS matched,
+    whole.support AS correct,
+    head.support AS concluded
+FROM model_associations AS a
+JOIN model_itemsets AS whole ON whole.model_id = a.model_id AND whole.id = a.itemset_id
+JOIN model_itemsets AS body ON body.model_id = a.model_id AND body.id = a.body_id
+JOIN model_itemsets AS head ON head.model_id = a.model_id AND head.id = a.head_id;
+
 CREATE VIEW rules AS
 WITH texts AS (SELECT model_id, list(text ORDER BY id) AS texts FROM model_conditions GROUP BY model_id)
 SELECT
@@ -21,12 +40,12 @@ SELECT
     r.correct,
     r.correct / nullif(r.matched, 0) AS confidence,
     r.comment
-FROM model_rules AS r
+FROM all_rules AS r
 JOIN models AS m ON m.id = r.model_id
 LEFT JOIN texts USING (model_id);
 
 CREATE VIEW conditions AS
 SELECT m.name AS model, m.version, 'r' || r.id AS rule, c.column_name, c.op, c.value, c.text
-FROM (SELECT model_id, id, unnest(condition_ids) AS condition_id FROM model_rules) AS r
+FROM (SELECT model_id, id, unnest(condition_ids) AS condition_id FROM all_rules) AS r
 JOIN model_conditions AS c ON c.model_id = r.model_id AND c.id = r.condition_id
 JOIN models AS m ON m.id = r.model_id;

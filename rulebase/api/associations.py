@@ -60,14 +60,14 @@ class AssociationVerbs(Verbs):
                 found.table.named(texts(reading.get(each) or ())) for each in ("ignore", "categorical")
             )
             rows = Rows.of(found.table, settings, target, ignore, categorical, cache := found.cache(file))
-            mined, itemsets = run_miner(algorithm, rows, settings).model(rows, algorithm, settings)
+            mined = run_miner(algorithm, rows, settings).model(rows, algorithm, settings)
             with file.writing() as contents:
                 check_replaceable(contents, name, replace)
                 dataset = found.save(contents)
                 save_cache(contents, dataset, cache)
                 record = mined.record._replace(dataset=dataset.name, dataset_version=dataset.version)
                 mined = dataclasses.replace(mined, name=name, record=record)
-                saved = contents.models.save(self._stamped(mined, "mine", message), itemsets)
+                saved = contents.models.save(self._stamped(mined, "mine", message))
         for note in saved.record.notes:
             notice(note)
         if algorithm == "armica" and not len(saved.rules) and rows.supports.sum() > rows.size:
@@ -82,25 +82,21 @@ class AssociationVerbs(Verbs):
         """The frequent sets behind a mined model's rules, the most frequent first."""
         from rulebase.inference.recommend import require_associations
         from rulebase.learners.associations.itemsets import ItemsetSelection, select_itemsets
-        from rulebase.store.columns import load_columns
-        from rulebase.store.rules import load_pool
+        from rulebase.model.mined import MinedRules
 
         selection = build(ItemsetSelection, filters, "itemsets")
         with self._scratch() as file, file.reading() as contents:
-            version = contents.models.resolve(model)
-            columns = load_columns(file.db, "model", version.id)
-            head = Model("", (), columns, (), strategy=version.strategy, name=version.name, record=version.record)
-            require_associations(head)
-            pool, stored = load_pool(file.db, version.id), contents.models.itemsets(version)
-        if not len(stored.support) and version.rules:
+            mined = contents.models.load(contents.models.resolve(model), every_itemset=True)
+        require_associations(mined)
+        if not isinstance(mined.rules, MinedRules):
             raise RulebaseError(
-                f"{version.reference} was not written by `mine`, so it has no itemsets. "
+                f"{mined.reference} was not written by `mine`, so it has no itemsets. "
                 "Name a mined version with --model NAME@VERSION; `history` lists them."
             )
-        capped = all(version.record.options.get(name) for name in ("max_length", "max_consequent"))
-        if (selection.closed or selection.maximal) and (capped or not version.record.details.get("complete")):
+        capped = all(mined.record.options.get(name) for name in ("max_length", "max_consequent"))
+        if (selection.closed or selection.maximal) and (capped or not mined.record.details.get("complete")):
             notice("The search did not keep every frequent set, so these are closed or maximal only among those kept.")
-        return select_itemsets(head, pool, stored, selection)
+        return select_itemsets(mined, mined.rules, selection)
 
     def recommend(
         self, basket: Iterable[Any] | Mapping[str, Any], *, model: str | None = None, **options: Any

@@ -1,6 +1,5 @@
 """A model's history: listing its versions, comparing two, and restoring one."""
 
-import dataclasses
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +15,6 @@ from rulebase.table import Table
 
 if TYPE_CHECKING:
     from rulebase.api.revising import Difference, Saved
-    from rulebase.model.rule_array import Itemsets
 
 VersionName = str | int
 
@@ -107,14 +105,14 @@ class VersionVerbs(SavingVerbs):
                     wanted = _before(contents.models, latest, "restore")
                 if wanted.version == latest.version:
                     raise RulebaseError(f"{latest.reference} is already the latest. `history` lists the others.")
-                restored, itemsets = _with_itemsets(contents.models, wanted)
+                restored = contents.models.load(wanted, every_itemset=True)
                 replaced, table = contents.models.load(latest), data_behind(contents, restored)
             found = difference(replaced, restored, table, restored.record.dataset)
             with file.writing(create=False) as contents:
                 if contents.models.resolve(latest.name).id != latest.id:
                     raise Overtaken(f"Another command changed '{latest.name}' meanwhile. See `history`, and try again.")
                 stamped = self._stamped(restored, "rollback", message or f"Restored version {wanted.version}")
-                saved = contents.models.save(stamped, itemsets)
+                saved = contents.models.save(stamped)
                 dependants = tuple(each.reference for each in left_behind(contents.models, saved.name))
                 warn_if_pinned(contents, saved)
         result = Saved(saved, found._replace(new=saved.reference), dependants)
@@ -157,15 +155,3 @@ def _test_rows(file: RulebaseFile, old: Model, new: Model, source: Any, options:
 
     needed = {name_key(column.name): column for column in (*old.inputs, *new.inputs)}
     return read_like(file.db, source, list(needed.values()), build(ReadOptions, options, "diff"), [new.conclusion])
-
-
-def _with_itemsets(models: Models, version: Version) -> tuple[Model, "Itemsets | None"]:
-    """Itemsets point into the stored pool of conditions, so the rules must be saved with that very pool."""
-    from rulebase.store.rule_arrays import load_rule_array
-    from rulebase.store.rules import load_pool
-
-    model = models.load(version)
-    if model.strategy is not Strategy.ASSOCIATION:
-        return model, None
-    rules = load_rule_array(models.db, version.id, load_pool(models.db, version.id), model.classes)
-    return dataclasses.replace(model, rules=rules), models.itemsets(version)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from rulebase.model.conditions import Condition
 from rulebase.model.rules import Rule, Shares
 
 Indices = NDArray[np.int32]
+Selector = slice | Sequence[int] | NDArray[Any]
+"""Some positions, a slice or a mask."""
 NONE = -1
 """Pads rows of indices, and stands for None among labels and counts. Among floats, NaN does."""
 
@@ -63,8 +65,8 @@ class RuleArray(Sequence[Rule]):
 
     @classmethod
     def of(cls, rules: Sequence[Rule]) -> "RuleArray":
-        if isinstance(rules, RuleArray):
-            return rules
+        if isinstance(array := getattr(rules, "array", rules), RuleArray):  # as `MinedRules` has
+            return array
         pool: dict[Condition, int] = {}
         labels: dict[str, int] = {}
 
@@ -89,8 +91,7 @@ class RuleArray(Sequence[Rule]):
             **arrays,
         )
 
-    def take(self, which: Any) -> "RuleArray":
-        """The rules at some positions, in a slice, or under a mask."""
+    def take(self, which: Selector) -> "RuleArray":
         return replace(self, **{name: getattr(self, name)[which] for name in ("body", "head", "id", *FIELDS)})
 
     def renumbered(self) -> "RuleArray":
@@ -163,11 +164,3 @@ class RuleArray(Sequence[Rule]):
 def padded(rows: Sequence[Sequence[int]]) -> Indices:
     width = max(map(len, rows), default=0)
     return np.array([[*row, *[NONE] * (width - len(row))] for row in rows], np.int32).reshape(len(rows), width)
-
-
-class Itemsets(NamedTuple):
-    """The frequent sets behind association rules."""
-
-    body: Indices
-    """Indices into the pool of the model's `RuleArray`, padded on the right."""
-    support: NDArray[np.int64]

@@ -1,19 +1,18 @@
 """The models in the file. A version is written once and never changed."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from rulebase.database import Database
 from rulebase.errors import RulebaseError, listed
 from rulebase.model.chains import check_chain
 from rulebase.model.model import Model, Record, Scoring, Strategy
+from rulebase.model.rules import Rule
 from rulebase.store.columns import load_columns, save_columns
-from rulebase.store.rules import load_rules
+from rulebase.store.rules import load_pool, load_rules
 from rulebase.store.settings import Settings, checked_name, now, same_name
-
-if TYPE_CHECKING:
-    from rulebase.model.rule_array import Itemsets
 
 
 class Version(NamedTuple):
@@ -70,13 +69,19 @@ class Models:
     def get(self, reference: str | None = None) -> Model:
         return self.load(self.resolve(reference))
 
-    def load(self, version: Version) -> Model:
-        """A whole model, with the versions that it chains from."""
+    def load(self, version: Version, every_itemset: bool = False) -> Model:
+        """A model with the versions that it chains from. To list or save a mined one's itemsets, ask for them all."""
         select = "SELECT classes, scoring, comment FROM kb.models WHERE id = ?"
         classes, scoring, comment = self.db.rows(select, [version.id])[0]
         parameters = json.loads(scoring)
         parameters["base"] = tuple(map(tuple, parameters["base"]))
-        rules, default = load_rules(self.db, version.id, version.rules, classes)
+        rules: Sequence[Rule]
+        if self._is_mined(version):
+            from rulebase.store.mined import load_mined
+
+            rules, default = load_mined(self.db, version.id, load_pool(self.db, version.id), every_itemset), None
+        else:
+            rules, default = load_rules(self.db, version.id, version.rules, classes)
         # Only an earlier version can be upstream, which also rules out a cycle in a tampered file.
         earlier = "WHERE id = ? AND id < ?"
         upstream = [found for i in version.upstream_ids for found in self._versions(earlier, i, version.id)]
@@ -95,14 +100,14 @@ class Models:
             record=version.record,
         )
 
-    def itemsets(self, version: Version) -> "Itemsets":
-        from rulebase.store.rule_arrays import load_itemsets
+    def _is_mined(self, version: Version) -> bool:
+        """Association rules that were edited or imported are stored as other rules are."""
+        select = "SELECT true FROM kb.model_itemsets WHERE model_id = ? LIMIT 1"
+        return version.strategy is Strategy.ASSOCIATION and bool(self.db.value(select, [version.id]))
 
-        return load_itemsets(self.db, version.id)
-
-    def save(self, model: Model, itemsets: "Itemsets | None" = None) -> Model:
+    def save(self, model: Model) -> Model:
         """Add the next version under the model's name, and give it back numbered and dated."""
-        from rulebase.store.rule_arrays import save_itemsets, save_rules
+        from rulebase.store.rule_arrays import save_rules
 
         previous = self.find(name := checked_name(model.name, "model"))
         model = replace(
@@ -123,8 +128,6 @@ class Models:
         self.db.run(f"INSERT INTO kb.models VALUES ({', '.join('?' * len(row))})", row)
         save_columns(self.db, "model", new_id, model.columns)
         save_rules(self.db, new_id, model.rules, model.default)
-        if itemsets is not None:
-            save_itemsets(self.db, new_id, itemsets)
         return model
 
     def dependants(self, name: str) -> list[Version]:
@@ -137,7 +140,7 @@ class Models:
         if dependants := self.dependants(name):
             references = listed(version.reference for version in dependants)
             raise RulebaseError(f"Other models chain from '{name}': {references}. Drop those first.")
-        for table in ("model_columns", "model_conditions", "model_rules", "model_itemsets"):
+        for table in ("model_columns", "model_conditions", "model_rules", "model_itemsets", "model_associations"):
             self.db.run(f"DELETE FROM kb.{table} WHERE model_id IN (SELECT id FROM kb.models WHERE name = ?)", [name])
         self.db.run("DELETE FROM kb.models WHERE name = ?", [name])
         if (self.settings.get("model") or "").partition("@")[0] == name:

@@ -1,4 +1,4 @@
-"""Moving rules and itemsets between arrays and the file, in bulk."""
+"""Moving rules between arrays and the file, in bulk."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -8,15 +8,18 @@ import numpy as np
 
 from rulebase.database import Database, statement
 from rulebase.model.conditions import Condition
-from rulebase.model.rule_array import FIELDS, NONE, Indices, Itemsets, RuleArray
+from rulebase.model.mined import MinedRules
+from rulebase.model.rule_array import FIELDS, NONE, Indices, RuleArray
 from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.model.text import condition_text
+from rulebase.store.lists import list_sql, read_lists
+from rulebase.store.mined import save_mined
 from rulebase.store.rules import shares
 from rulebase.table import code_sql
 
 
 def save_rules(db: Database, model_id: int, rules: Sequence[Rule], default: Rule | None) -> None:
-    array = RuleArray.of(rules)
+    array = rules if isinstance(rules, MinedRules) else RuleArray.of(rules)
     db.run(
         """INSERT INTO kb.model_conditions
         SELECT ?, position - 1, part ->> 0, part ->> 1, part ->> 2, part ->> 3
@@ -26,7 +29,10 @@ def save_rules(db: Database, model_id: int, rules: Sequence[Rule], default: Rule
             json.dumps([(c.column, c.op, json.dumps(c.value), condition_text(c)) for c in array.pool]),
         ],
     )
-    _insert_rules(db, model_id, array, first=1)
+    if isinstance(array, MinedRules):
+        save_mined(db, model_id, array)
+    else:
+        _insert_rules(db, model_id, array, first=1)
     if default is not None:
         _insert_rules(db, model_id, RuleArray.of([default]), first=len(array) + 1)
 
@@ -35,7 +41,7 @@ def _insert_rules(db: Database, model_id: int, rules: RuleArray, first: int) -> 
     if not len(rules):
         return
     arrays: dict[str, Any] = {"position": np.arange(first, first + len(rules), dtype=np.int32)}
-    parts = {"body": _list_sql(arrays, "body", rules.body), "head": _list_sql(arrays, "head", rules.head)}
+    parts = {"body": list_sql(arrays, "body", rules.body), "head": list_sql(arrays, "head", rules.head)}
     parameters: dict[str, Any] = {"model": model_id, "labels": list(rules.labels)}
     for name in ("id", *FIELDS):
         if (array := getattr(rules, name)).strides == (0,):  # one value for all, which need not be written out
@@ -61,28 +67,6 @@ def _positions_among(ids: Indices, texts: Mapping[int, str]) -> Indices:
     return np.where(np.isin(ids, keys), np.searchsorted(keys, ids) + 1, 0).astype(np.int32)
 
 
-def _list_sql(arrays: dict[str, Any], name: str, indices: Indices) -> str:
-    """Add a padded matrix to `arrays` column by column, and give the SQL that makes lists of its rows."""
-    columns = {f"{name}{place}": np.ascontiguousarray(column) for place, column in enumerate(indices.T)}
-    arrays.update(columns)
-    cells = f"[{', '.join(columns)}]::INTEGER[]"
-    if not columns or indices[:, -1].min(initial=0) >= 0:
-        return cells
-    arrays[f"{name}_length"] = lengths = np.zeros(len(indices), np.min_scalar_type(len(columns)))
-    for column in columns.values():
-        lengths += column != NONE
-    return f"({cells})[:{name}_length]"
-
-
-def _matrix(db: Database, column: str, source: str) -> Indices:
-    """A column of lists as a padded matrix."""
-    count, width = db.rows(f"SELECT count(*), coalesce(max(len({column})), 0) FROM {source}")[0]
-    if not width:
-        return np.empty((count, 0), np.int32)
-    cells = ", ".join(f"coalesce({column}[{place + 1}], {NONE}) AS c{place}" for place in range(width))
-    return np.column_stack(db.arrays(f"SELECT {cells} FROM {source}"))
-
-
 def load_rule_array(db: Database, model_id: int, pool: Sequence[Condition], classes: Sequence[str]) -> RuleArray:
     # Rows come back in the order written, which is the rules' order, so millions need no sort.
     source = f"kb.model_rules WHERE model_id = {int(model_id)} AND id != {DEFAULT_ID}"
@@ -93,24 +77,9 @@ def load_rule_array(db: Database, model_id: int, pool: Sequence[Condition], clas
     return RuleArray.build(
         pool,
         classes,
-        _matrix(db, "condition_ids", source),
-        head=_matrix(db, "consequent_ids", source),
+        read_lists(db, "condition_ids", source),
+        head=read_lists(db, "consequent_ids", source),
         comments={rule_id: comment for rule_id, comment, _ in texts if comment},
         others={rule_id: shares(others) for rule_id, _, others in texts if others},
         **dict(zip(cells, arrays, strict=True)),
     )
-
-
-def save_itemsets(db: Database, model_id: int, itemsets: Itemsets) -> None:
-    arrays: dict[str, Any] = {
-        "position": np.arange(1, len(itemsets.support) + 1),
-        "support": itemsets.support,
-    }
-    body = _list_sql(arrays, "body", itemsets.body)
-    with db.viewing(arrays) as view:
-        db.run(f"INSERT INTO kb.model_itemsets SELECT ?, position, {body}, support FROM {view}", [model_id])
-
-
-def load_itemsets(db: Database, model_id: int) -> Itemsets:
-    source = f"kb.model_itemsets WHERE model_id = {int(model_id)}"
-    return Itemsets(_matrix(db, "condition_ids", source), db.arrays(f"SELECT support FROM {source}")[0])

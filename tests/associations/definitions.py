@@ -26,7 +26,8 @@ def mined(table, algorithm, **given):
     """The model, its rules as (left, right, correct, matched, concluded), and its itemsets with their supports."""
     options = miner_options(algorithm, given)
     rows = Rows.of(table, options)
-    model, sets = run_miner(algorithm, rows, options).model(rows, algorithm, options)
+    model = run_miner(algorithm, rows, options).model(rows, algorithm, options)
+    sets = model.rules.itemsets.take(model.rules.itemsets.found)
 
     def values(conditions):
         return tuple(condition.value for condition in conditions)

@@ -15,7 +15,7 @@ from rulebase.learners.associations.found import Found, cut_short
 from rulebase.learners.associations.frequent import frequent_sets
 from rulebase.learners.associations.options import MiningOptions
 from rulebase.learners.associations.rows import Rows
-from rulebase.learners.associations.rules import best, in_precedence, split_sets, worth_reading
+from rulebase.learners.associations.rules import best, in_precedence, measured, split_sets, worth_reading
 
 DEFAULT_CONFIDENCE = "0.5"
 DEFAULT_RULES = 100
@@ -81,7 +81,7 @@ def _lowering_support(rows: Rows, count: int, by: str, options: Options) -> Foun
     least = max(1, int(np.sort(rows.supports)[-2:].min(initial=rows.size)))
     found = _at_support(rows, least, options)
     while found.complete and least > 1:
-        values = np.sort(found.rules.measure(by, found.lattice, rows.size))
+        values = np.sort(measured(by, found.rules, found.lattice, rows.size))
         bar = values[-count] * rows.size if len(values) >= count else 0
         if bar > least - 1:
             break

@@ -11,9 +11,8 @@ from rulebase.counting.items import Wording
 from rulebase.errors import counted
 from rulebase.learners.associations.lattice import Lattice
 from rulebase.learners.associations.rows import Rows
-from rulebase.learners.associations.rules import Splits
+from rulebase.model.mined import Itemsets, MinedRules, Splits
 from rulebase.model.model import Model, Record, Strategy
-from rulebase.model.rule_array import Itemsets, RuleArray
 from rulebase.options import as_json
 
 
@@ -29,18 +28,13 @@ class Found(NamedTuple):
     notes: tuple[str, ...] = ()
     details: Mapping[str, Any] = {}
 
-    def model(self, rows: Rows, algorithm: str, options: Any) -> tuple[Model, Itemsets]:
-        lattice, (_, body, head) = self.lattice, self.rules
+    def model(self, rows: Rows, algorithm: str, options: Any) -> Model:
+        lattice = self.lattice
         wording = Wording([rows.items.all[item] for item in lattice.items.tolist()])
-        nodes = np.flatnonzero(lattice.found).astype(np.int32)
-        in_threads = rows.transactions.table.db.map
-        bodies, sets, heads = in_threads(lambda each: wording.conditions(lattice.sets(each)), (body, nodes, head))
-        correct, matched, concluded = in_threads(lattice.supports.__getitem__, self.rules)
-        rules = RuleArray.build(
-            wording.pool, (), bodies, head=heads, correct=correct, matched=matched, concluded=concluded
-        )
+        sets = Itemsets(wording.conditions(lattice.table), lattice.supports, lattice.found)
+        rules = MinedRules(wording.pool, sets, self.rules)
         details = {
-            "itemsets": len(nodes),
+            "itemsets": int(np.count_nonzero(lattice.found)),
             "min_support": _at_most(self.support / rows.size),
             "min_count": max(1, math.ceil(self.support)),
             "min_confidence": None if self.confidence is None else _at_most(self.confidence),
@@ -48,8 +42,7 @@ class Found(NamedTuple):
             **self.details,
         }
         record = Record(algorithm, as_json(options), rows=rows.size, notes=self.notes, details=details)
-        model = Model("", (), rows.items.columns, rules, strategy=Strategy.ASSOCIATION, name=algorithm, record=record)
-        return model, Itemsets(sets, lattice.supports[nodes])
+        return Model("", (), rows.items.columns, rules, strategy=Strategy.ASSOCIATION, name=algorithm, record=record)
 
 
 def cut_short(length: int, limit: int, what: str, narrowing: str = "--max-length with --max-consequent") -> str:

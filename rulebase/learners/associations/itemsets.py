@@ -12,8 +12,9 @@ from rulebase.counting.thresholds import rows_for
 from rulebase.inference.selection import about
 from rulebase.learners.associations.lattice import Lattice, Level
 from rulebase.model.conditions import Condition, Op
+from rulebase.model.mined import Itemsets, MinedRules
 from rulebase.model.model import Model
-from rulebase.model.rule_array import NONE, Indices, Itemsets
+from rulebase.model.rule_array import NONE, Indices
 from rulebase.options import option, support, switch, texts, whole
 
 
@@ -53,15 +54,16 @@ class ItemsetListing:
 
     def __iter__(self) -> Iterator[Itemset]:
         for start in range(0, len(self), 10_000):
-            parts: list[Any] = [each[start : start + 10_000].tolist() for each in (*self.sets, self.lengths)]
+            parts: list[Any] = [
+                each[start : start + 10_000].tolist() for each in (self.sets.body, self.sets.support, self.lengths)
+            ]
             for indices, rows, length in zip(*parts, strict=True):
                 conditions = tuple(self.pool[index] for index in indices if index != NONE)
                 yield Itemset(conditions, length, rows, rows / self.model.record.rows)
 
 
-def select_itemsets(
-    model: Model, pool: Sequence[Condition], stored: Itemsets, selection: ItemsetSelection
-) -> ItemsetListing:
+def select_itemsets(model: Model, rules: MinedRules, selection: ItemsetSelection) -> ItemsetListing:
+    pool, stored = rules.pool, rules.itemsets.take(rules.itemsets.found)
     items = _as_items(pool, stored.body)
     lengths = (items != NONE).sum(axis=1)
     least = max(selection.min_count, rows_for(selection.min_support or Decimal(0), model.record.rows))
@@ -74,7 +76,7 @@ def select_itemsets(
     keep &= (lengths >= selection.min_length) & (lengths <= (selection.max_length or items.shape[1]))
     chosen = np.flatnonzero(keep)
     chosen = chosen[np.argsort(-stored.support[chosen], kind="stable")][: selection.limit]
-    return ItemsetListing(model, pool, Itemsets(stored.body[chosen], stored.support[chosen]), lengths[chosen])
+    return ItemsetListing(model, pool, stored.take(chosen), lengths[chosen])
 
 
 def _as_items(pool: Sequence[Condition], body: Indices) -> Indices:

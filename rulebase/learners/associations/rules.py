@@ -1,7 +1,7 @@
 """Splitting itemsets into rules, and choosing among them."""
 
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,25 +12,16 @@ from rulebase.counting.ordering import BLOCK, order_by, set_order
 from rulebase.learners.associations.lattice import Lattice, Links
 from rulebase.learners.associations.options import MiningOptions
 from rulebase.model.measures import Evidence, measure
+from rulebase.model.mined import Splits
 from rulebase.model.rule_array import Indices
 
 _RULES_A_CALL = 2**17
 _STEPS_A_CALL = 2**25
 
 
-class Splits(NamedTuple):
-    """Rules as nodes of a lattice: all of a rule's items, its left side and its right side."""
-
-    whole: Indices
-    body: Indices
-    head: Indices
-
-    def take(self, which: Any) -> "Splits":
-        return Splits(self.whole[which], self.body[which], self.head[which])
-
-    def measure(self, name: str, lattice: Lattice, rows: int) -> NDArray[np.float64]:
-        matched, correct, concluded = (lattice.supports[n].astype(float) for n in (self.body, self.whole, self.head))
-        return measure(name, Evidence(matched, correct, concluded, rows))
+def measured(name: str, rules: Splits, lattice: Lattice, rows: int) -> NDArray[np.float64]:
+    correct, matched, concluded = (lattice.supports[nodes].astype(float) for nodes in rules)
+    return measure(name, Evidence(matched, correct, concluded, rows))
 
 
 def split_sets(
@@ -141,7 +132,7 @@ def in_precedence(rules: Splits, lattice: Lattice) -> Splits:
 def worth_reading(rules: Splits, lattice: Lattice, rows: int, options: MiningOptions) -> Splits:
     """Without those of too little lift and those that are redundant, as the options ask."""
     if options.min_lift is not None:
-        rules = rules.take(rules.measure("lift", lattice, rows) >= options.min_lift)
+        rules = rules.take(measured("lift", rules, lattice, rows) >= options.min_lift)
     if options.drop_redundant:
         keep, done = np.zeros(len(rules.whole), np.bool_), 0
         while done < len(keep):
@@ -156,7 +147,7 @@ def best(rules: Splits, lattice: Lattice, rows: int, count: int | None, by: str)
     """So many of the rules, which are in precedence order and stay in it."""
     if count is None or count >= len(rules.whole):
         return rules
-    return rules.take(np.sort(np.argsort(-rules.measure(by, lattice, rows), kind="stable")[:count]))
+    return rules.take(np.sort(np.argsort(-measured(by, rules, lattice, rows), kind="stable")[:count]))
 
 
 def _mark_improving(rules: Splits, start: int, links: Links, supports: Counts, keep: NDArray[np.bool_]) -> int:
