@@ -6,17 +6,11 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from rulebase.ingest.notation import is_not_available, plain_pattern
+from rulebase.export.cell_forms import SHAPES, Shape, unambiguous
+from rulebase.ingest.notation import is_not_available, plain_pattern, split_notation
 from rulebase.model.columns import Column, Kind, Value
 from rulebase.model.conditions import Condition
 from rulebase.model.model import Model
-
-BLANKS = " \t\n\xa0"
-"""What every export trims from a cell: spaces, tabs, line feeds and no-break spaces."""
-
-SHAPES = {Kind.DATE: "0000-00-00", Kind.TIMESTAMP: "0000-00-00 00:00:00.000000", Kind.TIME: "00:00:00.000000"}
-"""Engines print a time to different lengths. Cut or padded to its shape, less a fraction of zero, it is as
-rules write it."""
 
 _LONGEST = 48  # PostgreSQL cuts identifiers at 63 bytes
 
@@ -37,10 +31,11 @@ class Field(NamedTuple):
     missing_numbers: tuple[float, ...]
     spellings: Mapping[str, str]
     """Each other way to write a value -> its plain form."""
+    decimal_comma: bool
 
     @property
-    def shape(self) -> str:
-        return SHAPES.get(self.kind, "")
+    def shape(self) -> Shape | None:
+        return SHAPES.get(self.kind)
 
     @property
     def by_value(self) -> dict[str, list[str]]:
@@ -65,11 +60,8 @@ class Fields:
         self._by_name: dict[str, Field] = {}
         # Names that are safe already choose first, so that none is displaced by another's stand-in.
         for name in sorted(columns, key=lambda name: not re.fullmatch(naming.pattern, name)):
-            column, identifier = columns[name], _identifier(name, naming, taken)
-            spellings = {} if name in derived else _spellings(column, self.named.get(name, ()))
-            missing = tuple(text for text in column.missing if not (column.kind.ordered and is_not_available(text)))
-            numbers = tuple(sorted(column.missing_numbers)) if column.kind is Kind.NUMBER else ()
-            self._by_name[name] = Field(name, identifier, column.kind, missing, numbers, spellings)
+            named = () if name in derived else self.named.get(name, ())
+            self._by_name[name] = _field(columns[name], _identifier(name, naming, taken), named)
         self.columns = {name: column for name, column in columns.items() if name not in derived}
         self.inputs = [self[name] for name in self.columns if name in self.named]
         """What a case must give."""
@@ -99,10 +91,23 @@ def _conditions(model: Model) -> Iterator[Condition]:
         yield from dict.fromkeys(c for rule in model.rules if rule.enabled for c in rule.consequent)
 
 
+def _field(column: Column, identifier: str, named: Collection[Value]) -> Field:
+    is_number = column.kind is Kind.NUMBER
+    return Field(
+        column.name,
+        identifier,
+        column.kind,
+        missing=tuple(text for text in column.missing if not (column.kind.ordered and is_not_available(text))),
+        missing_numbers=tuple(sorted(column.missing_numbers)) if is_number else (),
+        spellings=_spellings(column, named),
+        decimal_comma=is_number and split_notation(column.kind, column.notation)[0] == ",",
+    )
+
+
 def _spellings(column: Column, named: Collection[Value]) -> dict[str, str]:
     if column.kind.ordered:
         plain = re.compile(plain_pattern(column.kind, "."))
-        return {written: value for written, value in column.spellings.items() if not plain.fullmatch(written)}
+        return {text: unambiguous(value) for text, value in column.spellings.items() if not plain.fullmatch(text)}
     # Categories that no rule names all behave as unseen ones do. Leaving them out keeps the data out of the export.
     accepted = {**{value: value for value in map(str, named)}, **column.accepted}
     spellings: dict[str, str] = {}

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rulebase.export.fields import BLANKS, Fields, Naming
+from rulebase.export.cell_forms import BLANKS, unambiguous
+from rulebase.export.fields import Fields, Naming
 from rulebase.inference.decide import decide_alone, with_conclusions
 from rulebase.model.columns import Column, Kind, Value, spell
 from rulebase.model.conditions import Case, Condition, all_hold
@@ -106,7 +107,7 @@ class Prober:
         if column.kind.ordered and (column.name, "#n/a") not in done:
             pairs += [(word, None) for word in ("#n/a", "NULL", "NaN")]
             read = float if column.kind is Kind.NUMBER else str
-            pairs += [(written, read(value)) for written, value in column.spellings.items()]
+            pairs += [(written, read(value)) for written, value in self.fields[column.name].spellings.items()]
         for value in condition.values:
             if (column.name, spell(value)) not in done:
                 pairs += [(written, _meaning(column, written, value)) for written in _spellings(column, value)]
@@ -121,7 +122,7 @@ class Prober:
                 yield Probe({**self._as_text(witness).cells, column.name: cell}, case, typed=False)
 
     def _as_text(self, case: Case) -> Probe:
-        cells = {name: spell(cell) if _is_short(cell) else cell for name, cell in case.items()}
+        cells = {name: unambiguous(spell(cell)) if _is_short(cell) else cell for name, cell in case.items()}
         return Probe(cells, case, typed=False)
 
     @staticmethod
@@ -147,7 +148,8 @@ def _neighbours(kind: Kind, value: Value) -> Iterator[Value]:
 
 def _spellings(column: Column, value: Value) -> list[str]:
     if not isinstance(value, str):
-        return [spell(value), f" {spell(value)} ", f"{value:e}"] if _is_short(value) else []
+        plain = unambiguous(spell(value))
+        return [plain, f" {plain} ", f"{value:e}"] if _is_short(value) else []
     if column.kind.ordered:
         spellings = [value, value.replace(" ", "T"), value.rstrip("0") if "." in value else value]
     else:

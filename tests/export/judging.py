@@ -7,8 +7,28 @@ import pytest
 from rulebase.export.probes import Probe
 from rulebase.export.rendering import prepare, render
 from rulebase.export.verification import ENGINES, generated_trials, judge
+from rulebase.model.language.parse import parse_model
 
 PROGRAMS = ("clips", "prolog", "sql", "python", "pmml", "dmn")
+
+SPELLED = parse_model("""
+TARGET risk
+COLUMN smoker TEXT ('Yes', 'no', 'café', 'A', 'a', 'NA') SPELLINGS ('yEs' = 'Yes') MISSING ('', '?', 'unknown')
+COLUMN dose NUMBER MISSING ('', '?', '-999', '.')
+COLUMN price NUMBER SPELLINGS ('$1,200' = '1200', '1.50' = '1.5') MISSING ('', '-1')
+COLUMN day DATE SPELLINGS ('01/02/2024' = '2024-02-01')
+COLUMN seen TIMESTAMP
+COLUMN euros NUMBER SPELLINGS ('2,125' = '2.125', '2.125' = '2125') NOTATION ','
+IF smoker = 'Yes' THEN risk = 'smokes'
+IF smoker IN ('café', 'A', 'NA') THEN risk = 'listed'
+IF dose < 5 THEN risk = 'low dose'
+IF price > 1000 THEN risk = 'dear'
+IF day <= '2024-02-01' THEN risk = 'early'
+IF seen >= '2024-02-01 09:30:00' THEN risk = 'late'
+IF euros < 100 THEN risk = 'cheap'
+IF smoker IS KNOWN THEN risk = 'other'
+ELSE risk = 'unknown'
+""")
 
 
 def needs(present, name):

@@ -7,6 +7,7 @@ import pytest
 
 import rulebase
 from rulebase.errors import RulebaseError
+from rulebase.export.engines.base import EngineError
 from rulebase.model.language.parse import parse_model
 from tests.export.judging import answers, assert_agrees, exported, in_engines
 from tests.random_models import AWKWARD
@@ -55,6 +56,12 @@ def test_suggestions_worked_by_hand(target, engine):
         [],
         [],
     ]
+
+
+@in_engines("pmml")
+def test_pmml_refuses_an_item_that_it_would_fail_to_match(target, engine):
+    with pytest.raises(EngineError, match="Bread"):
+        answers(target, engine, SHOP, [{"items": frozenset({"tea", "Bread"})}])
 
 
 @in_engines("clips", "prolog", "sql", "python", "pmml", "rules", "json")

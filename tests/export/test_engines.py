@@ -17,7 +17,7 @@ from rulebase.model.conditions import Condition, Op
 from rulebase.model.language.parse import parse_model
 from rulebase.model.model import Model
 from rulebase.model.rules import Rule
-from tests.export.judging import PROGRAMS, answers, assert_agrees, exported, in_engines, needs
+from tests.export.judging import PROGRAMS, SPELLED, answers, assert_agrees, exported, in_engines, needs
 from tests.random_models import AWKWARD, STRATEGIES, random_model
 
 SEEDS = range(int(os.environ.get("RULEBASE_EXPORT_SEEDS", 6)))
@@ -28,24 +28,6 @@ IF x > 0.1 AND x <= 0.30000000000000004 THEN kind = 'B' [r2, probability 0.8]
 IF color IN ('red', 'dark blue', 'a,b') THEN kind = 'C' [r3]
 IF color != 'green' THEN kind = 'D' [r4, probability 0.6]
 """)
-
-SPELLED = parse_model("""
-TARGET risk
-COLUMN smoker TEXT ('Yes', 'no', 'café', 'A', 'a', 'NA') SPELLINGS ('yEs' = 'Yes') MISSING ('', '?', 'unknown')
-COLUMN dose NUMBER MISSING ('', '?', '-999', '.')
-COLUMN price NUMBER SPELLINGS ('$1,200' = '1200', '1.50' = '1.5') MISSING ('', '-1')
-COLUMN day DATE SPELLINGS ('01/02/2024' = '2024-02-01')
-COLUMN seen TIMESTAMP
-IF smoker = 'Yes' THEN risk = 'smokes'
-IF smoker IN ('café', 'A', 'NA') THEN risk = 'listed'
-IF dose < 5 THEN risk = 'low dose'
-IF price > 1000 THEN risk = 'dear'
-IF day <= '2024-02-01' THEN risk = 'early'
-IF seen >= '2024-02-01 09:30:00' THEN risk = 'late'
-IF smoker IS KNOWN THEN risk = 'other'
-ELSE risk = 'unknown'
-""")
-NOTHING = dict.fromkeys(column.name for column in SPELLED.inputs)
 
 
 def seeded(seed):
@@ -73,34 +55,6 @@ def test_answers_worked_by_hand(target, engine):
     ]
     rows = [dict(zip(("name", "x", "color"), cells, strict=True)) for cells, _ in worked]
     assert answers(target, engine, BOUNDS, rows) == [answer for _, answer in worked]
-
-
-@in_engines()
-def test_cells_are_read_as_the_data_wrote_them(target, engine):
-    worked = [
-        *(("smoker", cell, "smokes") for cell in ("yes", "YES", "yEs", " Yes\t", "\xa0Yes\n")),
-        *(("smoker", cell, "listed") for cell in ("cafe\u0301", "CAFÉ", "A", "NA")),
-        *(("smoker", cell, "other") for cell in ("a", "yeS", "null")),
-        *(("smoker", cell, "unknown") for cell in ("", " ? ", "unknown")),
-        *(("dose", cell, "low dose") for cell in ("4.5", " -998 ", "1e-3")),
-        *(("dose", cell, "unknown") for cell in ("", "?", ".", "NA", "nan", "-999", "-999.0", -999.0, "10")),
-        *(("price", cell, "dear") for cell in ("$1,200", "1001", 1000.5)),
-        *(("price", cell, "unknown") for cell in ("1.50", "-1.0", "N/A")),
-        *(("day", cell, "early") for cell in ("01/02/2024", "2024-02-01", "2024-02-01 17:00:00")),
-        *(("seen", cell, "late") for cell in ("2024-02-01T09:30", "2024-02-01 09:30:00.000", "2024-02-02")),
-        *(("seen", cell, "unknown") for cell in ("2024-02-01T09:29:59.9", "2024-02-01", "null")),
-    ]
-    if target in ("rules", "json"):  # A typed case with a date that could be read either way is refused.
-        worked.remove(("day", "01/02/2024", "early"))
-    found = answers(target, engine, SPELLED, [NOTHING | {name: cell} for name, cell, _ in worked], typed=False)
-    assert [(name, cell, answer[0]) for (name, cell, _), answer in zip(worked, found, strict=True)] == worked
-
-
-@in_engines(*PROGRAMS)
-@pytest.mark.parametrize("cell", [{"dose": "1,5"}, {"day": "03/04/2020"}])
-def test_an_unreadable_cell_gets_no_answer(target, engine, cell):
-    with pytest.raises(EngineError):
-        answers(target, engine, SPELLED, [NOTHING | cell], typed=False)
 
 
 @in_engines()

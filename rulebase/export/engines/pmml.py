@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from rulebase.export.cell_forms import unambiguous
 from rulebase.export.engines.base import Answer, Engine, EngineError, has_module
 from rulebase.export.formats.pmml import Pmml
 from rulebase.export.probes import Probe
@@ -30,10 +31,18 @@ def _run(text: str, export: Pmml, probes: Sequence[Probe]) -> Iterator[Answer]:
                 results = evaluator.evaluate(java.util.HashMap({"item": java.util.ArrayList(items)}))
                 yield _suggestions(results, items, export.suggestions)
             else:
-                results = evaluator.evaluate(java.util.HashMap(dict(probe.cells)))
+                results = evaluator.evaluate(java.util.HashMap(_cells(export, probe)))
                 yield [_plain(results[name]) for name in names]
     except jpype.JException as error:
         raise EngineError(str(error)) from error
+
+
+def _cells(export: Pmml, probe: Probe) -> dict[str, Any]:
+    """PMML cannot tell a number from text, so where the data had decimal commas 1.234 is given as 1.2340."""
+    return {
+        name: unambiguous(repr(cell)) if isinstance(cell, float) and export.fields[name].decimal_comma else cell
+        for name, cell in probe.cells.items()
+    }
 
 
 def _jar_folders() -> Sequence[str]:

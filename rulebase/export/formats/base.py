@@ -1,17 +1,18 @@
 """What every target's template is given."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import ClassVar
 
 from rulebase.errors import RulebaseError, listed
-from rulebase.export.fields import BLANKS, Fields, Naming
+from rulebase.export import cell_forms
+from rulebase.export.fields import Fields, Naming
 from rulebase.export.offers import Offer, offers
 from rulebase.feedback import notice
 from rulebase.inference.decide import FLOOR, MARGIN, heaviest_first
-from rulebase.ingest.notation import NOT_AVAILABLE
-from rulebase.model.columns import Kind
-from rulebase.model.conditions import Op
+from rulebase.ingest.notation import NOT_AVAILABLE, read_as
+from rulebase.model.columns import Column, Kind
+from rulebase.model.conditions import Condition, Op
 from rulebase.model.language.printer import rule_line, strategy_line
 from rulebase.model.model import Model, Strategy
 from rulebase.model.rules import Rule
@@ -24,6 +25,13 @@ def one_line(text: str) -> str:
     return OFF_THE_LINE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def by_column(conditions: Sequence[Condition]) -> dict[str, list[Condition]]:
+    gathered: dict[str, list[Condition]] = {}
+    for condition in conditions:
+        gathered.setdefault(condition.column, []).append(condition)
+    return gathered
+
+
 class Format:
     """One model on its way to one target. The template `templates/NAME.j2` knows it as `export`."""
 
@@ -31,7 +39,7 @@ class Format:
     naming: ClassVar[Naming] = Naming()
     unwritable: ClassVar[str] = "\x00"
     """The characters that the target has no way to write, as in a regular expression's brackets."""
-    blanks = BLANKS
+    forms = cell_forms
     not_available = tuple(word.lower() for word in NOT_AVAILABLE)
     margin = MARGIN
     floor = FLOOR
@@ -41,7 +49,7 @@ class Format:
         self.fields = Fields(model, self.naming)
         self.recommends = model.strategy is Strategy.ASSOCIATION
         self.kinds = {field.kind for field in self.fields.inputs}
-        self.any_moments = any(field.shape for field in self.fields.inputs)
+        self.shapes = {field.kind: field.shape for field in self.fields.inputs if field.shape}
         self.any_listed = any(link.strategy is Strategy.FIRST_MATCH for link in model.chain)
         self.any_weighted = any(link.weighted for link in model.chain)
 
@@ -68,11 +76,13 @@ class Format:
         tests = (each for link in self.model.chain for each in link.conditions if each.op is not Op.HAS)
         if any(self.fields[each.column].kind is Kind.BASKET for each in tests):
             raise self.refusal("it asks whether a whole basket is missing", "Test items with HAS instead.")
-        columns = (self.fields.columns[field.name] for field in self.fields.inputs)
-        if unusual := [column.name for column in columns if column.notation]:
+        for column in filter(_misreads_iso, self.model.inputs):
+            reason = f"it reads dates as ISO text, which '{column.name}' reads as {column.notation}"
+            raise self.refusal(reason, "Write the data's dates as 2024-01-31, and learn again.")
+        if unusual := [c.name for c in self.model.inputs if c.kind.ordered and c.notation not in ("", "ymd")]:
             notice(
-                f"The data wrote {listed(unusual)} in a notation of its own. Give the export plain numbers, "
-                "as 1234.5, and ISO dates, as 2024-01-31."
+                f"The data wrote {listed(unusual)} in a notation that the export refuses. "
+                "Give it plain numbers (1234.5, and 30 for 30%) and ISO dates (2024-01-31)."
             )
 
     def refusal(self, reason: str, remedy: str = "Use --to python or --to prolog.") -> RulebaseError:
@@ -103,3 +113,12 @@ class Format:
         for field in self.fields.inputs:
             yield from (field.name, *field.missing, *field.spellings)
         yield from (value for values in self.fields.named.values() for value in values if isinstance(value, str))
+
+
+def _misreads_iso(column: Column) -> bool:
+    """Whether its date format, such as %Y-%d-%m, gives ISO text another meaning."""
+    samples = ("2001-02-03", "2001-02-03 04:05", "2001-02-03T04:05", "2001-02-03 04:05:06", "2001-02-03T04:05:06")
+    return "%" in column.notation[:-1] and any(
+        read_as(column.kind, text, column.notation) not in (None, read_as(column.kind, text, "ymd"))
+        for text in (*samples, "04:05", "04:05:06")
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from rulebase.export.fields import Naming
-from rulebase.export.formats.base import Format
+from rulebase.export.formats.base import Format, by_column
 from rulebase.model.columns import Kind, Value
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model
@@ -30,10 +30,7 @@ class Clips(Format):
 
     def pattern(self, conditions: Sequence[Condition]) -> str:
         """A pattern names a slot once, so the conditions are gathered by column."""
-        by_column: dict[str, list[Condition]] = {}
-        for condition in conditions:
-            by_column.setdefault(condition.column, []).append(condition)
-        return "".join(f" {self._slot(*together)}" for together in by_column.values())
+        return "".join(f" {self._slot(*together)}" for together in by_column(conditions).values())
 
     def _constraint(self, *conditions: Condition) -> str:
         first, slot = conditions[0], self.fields[conditions[0].column].identifier

@@ -6,7 +6,7 @@ from functools import cache
 from urllib.parse import quote
 
 from rulebase.export.fields import Field, Naming
-from rulebase.export.formats.base import OFF_THE_LINE
+from rulebase.export.formats.base import OFF_THE_LINE, by_column
 from rulebase.export.formats.markup import Markup, xml_text
 from rulebase.model.columns import Kind, Value
 from rulebase.model.conditions import Condition, Op
@@ -63,10 +63,8 @@ class Dmn(Markup):
 
     def entries(self, tested: Sequence[Field], conditions: Sequence[Condition]) -> list[str]:
         """A rule's row of the table."""
-        by_column: dict[str, list[Condition]] = {}
-        for condition in conditions:
-            by_column.setdefault(condition.column, []).append(condition)
-        return [self._entry(*by_column[field.name]) if field.name in by_column else "-" for field in tested]
+        gathered = by_column(conditions)
+        return [self._entry(*gathered[field.name]) if field.name in gathered else "-" for field in tested]
 
     def _unary_tests(self, *conditions: Condition) -> str:
         first, last = conditions[0], conditions[-1]

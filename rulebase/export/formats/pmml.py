@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import ClassVar
 
+from rulebase.errors import listed
 from rulebase.export.fields import Field
 from rulebase.export.formats.markup import Markup, xml_text
 from rulebase.feedback import notice
@@ -62,6 +63,8 @@ class Pmml(Markup):
         if not self.recommends:
             if self.fields.basket:
                 raise self.refusal("a RuleSetModel cannot test the items of a basket")
+            if commas := [field.name for field in self.fields.inputs if field.decimal_comma]:
+                notice(f"PMML cannot tell a number from text, so it refuses 1.234 for {listed(commas)}. Give '1.2340'.")
             return
         if not (basket := self.fields.basket) or len(self.fields.inputs) > 1:
             raise self.refusal("an AssociationModel holds the items of baskets, and these rules test a table's columns")
@@ -73,7 +76,7 @@ class Pmml(Markup):
             raise self.refusal(
                 f"an AssociationModel has one spelling for an item, and the data also wrote '{others[0]}'"
             )
-        notice("PMML matches items exactly, so spell them as the rules do.")
+        notice("PMML matches items exactly, so trim them and spell them as the rules do.")
 
     @property
     def answer_names(self) -> list[str]:
@@ -85,7 +88,7 @@ class Pmml(Markup):
 
     def is_direct(self, field: Field) -> bool:
         """Whether rules can test the input itself, as they can a number whose every spelling PMML reads."""
-        return field.kind is Kind.NUMBER and not field.spellings
+        return field.kind is Kind.NUMBER and not (field.spellings or field.decimal_comma)
 
     def cell(self, column: str) -> str:
         field = self.fields[column]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from rulebase.export.formats.base import OFF_THE_LINE, Format
+from rulebase.export.formats.base import OFF_THE_LINE, Format, by_column
 from rulebase.model.columns import Kind, Value
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model
@@ -23,11 +23,8 @@ class Prolog(Format):
     @staticmethod
     def literal(value: Value | None) -> str:
         if isinstance(value, str):
-            return (
-                "'"
-                + OFF_THE_LINE.sub(lambda found: f"\\x{ord(found[0]):x}\\", re.sub(r"['\\]", r"\\\g<0>", value))
-                + "'"
-            )
+            quoted = re.sub(r"['\\]", r"\\\g<0>", value)
+            return "'" + OFF_THE_LINE.sub(lambda found: f"\\x{ord(found[0]):x}\\", quoted) + "'"
         # Standard Prolog needs a fraction before an exponent.
         return "none" if value is None else re.sub(r"^(-?\d+)e", r"\1.0e", repr(float(value)))
 
@@ -36,10 +33,7 @@ class Prolog(Format):
 
     def body(self, conditions: Sequence[Condition]) -> str:
         """What follows a clause's head, whose argument for the cells is `Cells`."""
-        by_column: dict[str, list[Condition]] = {}
-        for condition in conditions:
-            by_column.setdefault(condition.column, []).append(condition)
-        goals = [self._goals(number, *together) for number, together in enumerate(by_column.values(), 1)]
+        goals = [self._goals(number, *together) for number, together in enumerate(by_column(conditions).values(), 1)]
         return " :-\n    " + ",\n    ".join(goals or ["is_list(Cells)"]) + "."
 
     def _column_goals(self, number: int, *conditions: Condition) -> str:
