@@ -132,6 +132,7 @@ def choice(*choices: str) -> Callable[[Any], str]:
             raise ValueError(f"'{value}' is unknown. {suggestion(str(value), choices)}")
         return str(value)
 
+    parse.choices = choices  # type: ignore[attr-defined]  # for the shell to complete
     return parse
 
 

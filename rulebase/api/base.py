@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 import duckdb
 
@@ -22,6 +23,12 @@ class Verbs:
         self.resources = build(Resources, {"threads": threads, "memory_limit": memory_limit}, "rulebase")
         self.command = ""
         """The command line that new versions record, where there is one."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        """`with` is allowed but never needed: nothing stays open between verbs."""
 
     def __repr__(self) -> str:
         return f"rulebase.open({str(self.path)!r})"

@@ -1,19 +1,14 @@
-"""The arguments and options that commands share, and those generated from options classes."""
+"""The arguments and options that commands share."""
 
-import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from rulebase.errors import RulebaseError
 from rulebase.model.columns import name_key
-from rulebase.options import flag_of, switch
 
 Command = TypeVar("Command", bound=Callable[..., None])
-
-_HEADINGS = {" load": "Reading data", " read": "Reading data"}
 
 ModelName = Annotated[
     str | None,
@@ -62,33 +57,6 @@ def free_text(after: str) -> Callable[[Command], Command]:
         return command
 
     return mark
-
-
-def declared_parameters(classes: Mapping[str, Any]) -> list[inspect.Parameter]:
-    declared: dict[str, tuple[Mapping[str, Any], list[str]]] = {}
-    for owner, options_class in classes.items():
-        for each in fields(options_class):
-            declared.setdefault(each.name, (each.metadata, []))[1].append(owner)
-    return [_parameter(name, metadata, owners) for name, (metadata, owners) in declared.items()]
-
-
-def _parameter(name: str, metadata: Mapping[str, Any], owners: Sequence[str]) -> inspect.Parameter:
-    algorithms = ", ".join(owner for owner in owners if not owner.startswith(" "))
-    is_switch = metadata["parse"] is switch
-    info = typer.Option(
-        *metadata["flags"],
-        flag_of(name),
-        help=metadata["help"],
-        rich_help_panel=f"For {algorithms}" if algorithms else _HEADINGS.get(owners[0], owners[0].strip().capitalize()),
-        metavar=None if is_switch else metadata["metavar"] or "VALUE",
-    )
-    kind: Any = bool if is_switch else list[str] | None if metadata["repeat"] else str | None
-    default = False if is_switch else None
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
-
-
-def given_only(values: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value not in (None, False, [])}
 
 
 def typed_case(arguments: Sequence[str], names: Sequence[str] = ()) -> dict[str, str]:

@@ -6,23 +6,26 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import typer
 from prompt_toolkit import PromptSession
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
 from prompt_toolkit.document import Document
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
 
 from rulebase.api import Rulebase
+from rulebase.cli.parsing import parser_of
 from rulebase.cli.terminal import harmless
-from rulebase.cli.verbs import MODULES, build_app
+from rulebase.cli.verbs import MODULES, command_of
 from rulebase.errors import RulebaseError
 from rulebase.export.targets import TARGETS
+from rulebase.learners.associations.registry import MINERS
 from rulebase.learners.registry import LEARNERS
 from rulebase.model.columns import Column, Kind, name_key
 
 _WORD = re.compile(r"""(?:[^\s'"]|'[^']*(?:'|$)|"[^"]*(?:"|$))+""")
 _TAKE_CASES = ("classify", "explain", "consult")
 _TAKE_FILES = ("load", "learn", "mine", "import", "classify")
+_TAKE_RULES = ("change", "move", "disable", "enable", "delete")
+_MOST_RULES_OFFERED = 1000
 
 
 def make_session(kb: Rulebase) -> PromptSession[str]:
@@ -65,14 +68,18 @@ class ShellCompleter(Completer):
             return [*(verb for verb in MODULES if verb != "shell"), "help", "quit"]
         verb, last = earlier[0], earlier[-1]
         model = earlier[earlier.index("--model") + 1] if "--model" in earlier[:-1] else None
-        command = typer.main.get_command(build_app([verb], opened=self.kb)).commands[verb]  # type: ignore[attr-defined]
-        options = {flag: each for each in command.params for flag in each.opts if flag.startswith("--")}
+        parser = parser_of(command_of(verb), True)
+        options = {flag: each for each in parser.command.params for flag in each.opts if flag.startswith("-")}
         if start.startswith("-"):
-            return options
-        files = [start + each.text for each in PathCompleter().get_completions(Document(start), event)]
-        if last in options and not options[last].is_flag:
-            metavar = options[last].metavar or ""
-            return files if metavar == "FILE" else self._option_values(last, metavar, model)
+            return [flag for flag in options if flag.startswith("--")]
+        paths = PathCompleter(expanduser=True).get_completions(Document(start), event)
+        files = [start + each.text + (os.sep if each.display_text.endswith("/") else "") for each in paths]
+        if (option := options.get(last)) and not option.is_flag:
+            if option.metavar == "FILE":
+                return files
+            return parser.choices[option.name] or self._option_values(verb, last, option.metavar or "", model)
+        if verb in _TAKE_RULES:
+            return self._rule_names(model)
         if verb in ("use", "drop", "history", "rollback", "diff"):
             names = self.kb.names()
             return names["models"] + (names["datasets"] if verb in ("use", "drop") else [])
@@ -86,10 +93,15 @@ class ShellCompleter(Completer):
             return [f"{column.name}=" for column in columns] + (files if start and verb in _TAKE_FILES else [])
         return files if verb in _TAKE_FILES else []
 
-    def _option_values(self, flag: str, metavar: str, model: str | None) -> Iterable[str]:
+    def _rule_names(self, model: str | None) -> list[str]:
+        return [rule.name for rule in self.kb.model(model).rules[:_MOST_RULES_OFFERED]]
+
+    def _option_values(self, verb: str, flag: str, metavar: str, model: str | None) -> Iterable[str]:
         if metavar == "CLASS":
             return self.kb.model(model).classes
-        if fixed := {"--algorithm": LEARNERS, "--to": TARGETS, "--format": ("table", "json", "csv")}.get(flag):
+        if metavar == "RULE":
+            return self._rule_names(model)
+        if fixed := {"--algorithm": MINERS if verb == "mine" else LEARNERS, "--to": TARGETS}.get(flag):
             return fixed
         names = self.kb.names()
         if metavar.startswith("COL"):

@@ -3,7 +3,6 @@
 import itertools
 import json
 import math
-import sys
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -27,9 +26,9 @@ def show_rows(rows: Iterable[Row], format: str, shares: Collection[str] = SHARES
     if format == "json":
         write(itertools.chain(json_array(rows), "\n"))
     elif format == "csv":
-        _write_csv(rows)
+        write(_csv_lines(rows))
     else:
-        sys.stdout.writelines(f"{line}\n" for line in table_lines(rows, shares, exact))
+        write(f"{line}\n" for line in table_lines(rows, shares, exact))
 
 
 def show_json(value: Any) -> None:
@@ -43,7 +42,7 @@ def show_result(value: Row, format: str, sentence: str) -> None:
     elif format == "json":
         show_json(value)
     else:
-        _write_csv([value])
+        write(_csv_lines([value]))
 
 
 def json_array(rows: Iterable[Any]) -> Iterator[str]:
@@ -65,18 +64,18 @@ def _dumps(value: Any, indent: int | None = None) -> str:
         return json.dumps(finite, ensure_ascii=False, indent=indent)
 
 
-def _write_csv(rows: Iterable[Row]) -> None:
+def _csv_lines(rows: Iterable[Row]) -> Iterator[str]:
     import csv
     from types import SimpleNamespace
 
     from rulebase.export.tables import as_text
 
-    # With CRLF as its line end, the writer quotes cells that hold either character.
-    writer = csv.writer(SimpleNamespace(write=lambda line: write([line.removesuffix("\r\n"), "\n"])))
+    # With CRLF as its line end, the writer quotes cells that hold either character. It returns what `write` does.
+    line = csv.writer(SimpleNamespace(write=lambda text: text.removesuffix("\r\n") + "\n")).writerow
     for index, row in enumerate(rows):
         if not index:
-            writer.writerow(map(as_text, row))
-        writer.writerow(as_text(_dumps(cell) if isinstance(cell, dict | list) else cell) for cell in row.values())
+            yield line(map(as_text, row))
+        yield line(as_text(_dumps(cell) if isinstance(cell, dict | list) else cell) for cell in row.values())
 
 
 def table_lines(rows: Iterable[Row], shares: Collection[str] = SHARES, exact: bool = False) -> Iterator[str]:

@@ -1,16 +1,25 @@
 """Results go to standard output, notices and progress to standard error. Data never drives the terminal."""
 
+import itertools
+import os
 import re
+import shlex
+import shutil
+import subprocess
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from rulebase.feedback import Advance, Listener
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SECONDS_BEFORE_A_BAR = 0.5
+_LINES_BEFORE_A_PAGER = 500
+
+_pager: ContextVar[list[str] | None] = ContextVar("pager", default=None)
 
 
 def harmless(text: str) -> str:
@@ -20,7 +29,34 @@ def harmless(text: str) -> str:
 
 def write(chunks: Iterable[str]) -> None:
     """A pipe or a file gets the text exactly."""
-    sys.stdout.writelines(map(harmless, chunks) if sys.stdout.isatty() else chunks)
+    if not sys.stdout.isatty():
+        return sys.stdout.writelines(chunks)
+    if not (pager := _pager.get()):
+        return sys.stdout.writelines(map(harmless, chunks))
+    lines = (line for chunk in chunks for line in harmless(chunk).splitlines(keepends=True))
+    first = list(itertools.islice(lines, _LINES_BEFORE_A_PAGER))
+    if len(first) < _LINES_BEFORE_A_PAGER:
+        return sys.stdout.writelines(first)
+    sys.stdout.flush()
+    with suppress(BrokenPipeError), subprocess.Popen(pager, stdin=subprocess.PIPE, encoding="utf-8") as reader:
+        try:
+            reader.stdin.writelines(itertools.chain(first, lines))  # type: ignore[union-attr]
+            reader.communicate()
+        except KeyboardInterrupt:
+            reader.terminate()  # or it would share the keyboard with the prompt
+            raise
+    return None
+
+
+@contextmanager
+def paging() -> Iterator[None]:
+    """Show long results in $PAGER, or else `less`. For the shell, where the user has no pipe."""
+    command = shlex.split(os.environ.get("PAGER", "less -S"))
+    token = _pager.set(command if command and shutil.which(command[0]) else None)
+    try:
+        yield
+    finally:
+        _pager.reset(token)
 
 
 def say(text: str = "") -> None:

@@ -1,5 +1,6 @@
 """`shell`: the same verbs at a prompt, or from a piped script."""
 
+import os
 import re
 import shlex
 import sys
@@ -9,8 +10,8 @@ import typer
 
 from rulebase.api import Rulebase
 from rulebase.cli.lines import read_line
-from rulebase.cli.terminal import say, tell
-from rulebase.cli.verbs import MODULES, command_of, overview, run
+from rulebase.cli.terminal import paging, say, tell
+from rulebase.cli.verbs import MODULES, command_of, run
 from rulebase.errors import RulebaseError
 
 _LEAVING = ("quit", "exit")
@@ -35,7 +36,8 @@ def shell(kb: Rulebase) -> None:
         tell(f"There is no rulebase at {kb.path} yet. `load`, `learn` or `import` will create it.")
     if sys.stdin.isatty():
         say("Type `help` for the verbs, Tab to complete, and `quit` to leave.")
-        _run_lines(kb, _typed_lines(kb), scripted=False)
+        with paging():
+            _run_lines(kb, _typed_lines(kb), scripted=False)
     elif _run_lines(kb, iter(read_line, ""), scripted=True):
         raise typer.Exit(1)
 
@@ -80,10 +82,7 @@ def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
 def _run_line(kb: Rulebase, line: str) -> int:
     verb, rest = (*line.split(maxsplit=1), "")[:2]
     if verb in ("help", "?"):
-        if rest:
-            return run([rest.split()[0], "--help"], kb)
-        say(overview(in_shell=True))
-        return 0
+        return run(["help", *rest.split()], kb)
     try:
         if advice := _NOT_VERBS.get(verb.lower()):
             raise RulebaseError(advice)
@@ -103,6 +102,6 @@ def arguments_in(text: str, free_text_after: str | None = None) -> list[str]:
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
     try:
-        return list(lexer)
+        return [os.path.expanduser(word) if word.startswith("~/") else word for word in lexer]  # noqa: PTH111
     except ValueError as error:
         raise RulebaseError("""A quote is never closed. Write a value that holds one as name="O'Neil".""") from error
