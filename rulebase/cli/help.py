@@ -7,6 +7,11 @@ from typer.core import TyperCommand
 
 
 class SectionedCommand(TyperCommand):
+    def get_help_option(self, ctx: Any) -> Any:
+        if option := super().get_help_option(ctx):
+            option.default = False  # typer would import pydantic to convert None
+        return option
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*(str(each.metavar or each.name) for each in self.params if _is_argument(each)), "[OPTIONS]"]
 

@@ -76,7 +76,7 @@ def test_one_query_loads_no_heavy_library(kb):
     done = subprocess.run([sys.executable, "-c", script, "classify", kb, *TYPED], capture_output=True, text=True)
     code, *modules = done.stdout.splitlines()[-1].split()
     assert code == "0"
-    assert not {"numpy", "numba", "jinja2", "lark", "rich", "pandas", "pyarrow"}.intersection(modules)
+    assert not {"numpy", "numba", "jinja2", "lark", "rich", "pandas", "pyarrow", "pydantic"}.intersection(modules)
 
 
 def test_learning_again_adds_a_version_and_reuses_the_tidlists(kb, monkeypatch):
