@@ -2,13 +2,20 @@
 
 import argparse
 import random
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import COMMAND, hardware, markdown, measure
-from benchmarks.synthetic import write_table
 
 Figures = dict[str, tuple[float, float]]
+
+
+def write_table(path: Path, rows: int, columns: int = 10) -> Path:
+    """In a process of its own. On Linux a command's peak memory starts from its parent's, so this one must stay small."""
+    call = f"write_table({str(path)!r}, {rows}, {columns})"
+    measure(sys.executable, "-c", f"from benchmarks.synthetic import write_table; {call}")
+    return path
 
 
 def on_table(folder: Path, rows: int, columns: int) -> Figures:
