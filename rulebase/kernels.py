@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 
@@ -35,6 +36,11 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         rtsys.initialize(context)
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, context)
+
+
+def warm_up() -> None:
+    """Do what loading the first kernel would otherwise have to."""
+    rtsys.initialize(cpu_target.target_context)
 
 
 def _popcount(typing_context: Any, word: Any) -> Any:

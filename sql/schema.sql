@@ -9,7 +9,6 @@ CREATE TABLE datasets (
     table_name VARCHAR,
     target VARCHAR,
     row_count BIGINT NOT NULL,
-    fingerprint VARCHAR NOT NULL,
     created VARCHAR NOT NULL
 );
 CREATE TABLE dataset_columns (

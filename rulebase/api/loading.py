@@ -4,11 +4,11 @@ import dataclasses
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulebase.api.base import Verbs
-from rulebase.errors import RulebaseError, listed
+from rulebase.errors import RulebaseError, counted, listed
 from rulebase.feedback import notice
 from rulebase.model.columns import Column
 from rulebase.options import build
-from rulebase.store.datasets import Dataset, fingerprint
+from rulebase.store.datasets import Dataset
 from rulebase.table import Table
 
 if TYPE_CHECKING:
@@ -23,6 +23,10 @@ class Loaded(NamedTuple):
     summary: "Summary"
     changed: bool
     """False where the rulebase already held these rows."""
+
+    def __repr__(self) -> str:
+        rows, columns = counted(self.dataset.rows, "row"), counted(len(self.dataset.columns), "column")
+        return f"<Loaded '{self.dataset.name}': {rows}, {columns}>"
 
 
 class LoadingVerbs(Verbs):
@@ -79,10 +83,12 @@ def _appended(
     file: "RulebaseFile", sources: list[Any], options: "LoadOptions", name: str | None, target: str | None
 ) -> tuple["Source", Dataset | None]:
     from rulebase.api.sources import Source
+    from rulebase.ingest.sources import stem_of
     from rulebase.ingest.tables import append_table
 
     with file.reading() as contents:
-        existing = Source.from_rulebase(contents, name)
+        namesake = contents.datasets.find(stem_of(sources[0]))
+        existing = Source.from_rulebase(contents, name or (namesake.name if namesake else None))
     table = append_table(file.db, existing.table, sources, options)
     target = table.column(target).name if target else existing.target
-    return Source(existing.name, table, target, None, fingerprint(table), replace=True), existing.stored
+    return Source(existing.name, table, target, None, replace=True), existing.stored

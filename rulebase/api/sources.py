@@ -9,7 +9,7 @@ from rulebase.cluster.options import Cluster
 from rulebase.errors import RulebaseError
 from rulebase.ingest.options import LoadOptions
 from rulebase.options import build, flag_of
-from rulebase.store.datasets import Dataset, fingerprint
+from rulebase.store.datasets import Dataset
 from rulebase.store.file import Contents, RulebaseFile
 from rulebase.table import Table
 
@@ -45,13 +45,12 @@ class Source:
     """The class column that was named at loading, by the user or by the file's format."""
     stored: Dataset | None = None
     """The dataset in the file that holds these very rows, if there is one."""
-    fingerprint: str = ""
     replace: bool = False
 
     @classmethod
     def from_rulebase(cls, contents: Contents, name: str | None) -> "Source":
         dataset = contents.datasets.get(name)
-        return cls(dataset.name, contents.datasets.copy(dataset), dataset.target, dataset, dataset.fingerprint)
+        return cls(dataset.name, contents.datasets.copy(dataset), dataset.target, dataset)
 
     @classmethod
     def from_files(
@@ -71,7 +70,7 @@ class Source:
                 pass
         loaded = read_table(file.db, sources, options, target := as_name(target))
         target = loaded.table.column(target).name if target else loaded.target
-        source = cls(name or loaded.name, loaded.table, target, None, fingerprint(loaded.table), replace_data)
+        source = cls(name or loaded.name, loaded.table, target, None, replace_data)
         if file.exists:
             with file.reading() as contents:
                 source.stored = source._same_rows(contents)
@@ -91,11 +90,12 @@ class Source:
         """For `learn` and `mine`: the files given, else a stored dataset. The caller applies `ignore`."""
         options = build(LoadOptions, load_options, "load")
         if cluster:
-            from rulebase.cluster.reading import read_distributed
-
             if name:
                 raise RulebaseError("With --engine spark the rows stay where they are, so --data has nothing to name.")
-            return Unstored("", read_distributed(file.db, cluster.frame(as_sources(source)), options, target), target)
+            frame = cluster.frame(as_sources(source))  # which says so if the extra is not installed
+            from rulebase.cluster.reading import read_distributed
+
+            return Unstored("", read_distributed(file.db, frame, options, target), target)
         if sources := as_sources(source):
             found = cls.from_files(file, sources, options, name, target, replace_data)
             if found.stored:  # what `load` was told still holds
@@ -110,7 +110,7 @@ class Source:
 
     def _same_rows(self, contents: Contents) -> Dataset | None:
         existing = contents.datasets.find(self.name)
-        if existing and existing.fingerprint == self.fingerprint:
+        if existing and contents.datasets.holds(existing, self.table):
             return existing
         if existing and not self.replace:
             raise RulebaseError(
@@ -125,7 +125,7 @@ class Source:
             return self.stored
         if self.stored:
             raise RulebaseError(f"Dataset '{self.name}' was changed by another command meanwhile. Run this one again.")
-        return self._same_rows(contents) or contents.datasets.save(self.name, self.table, self.target, self.fingerprint)
+        return self._same_rows(contents) or contents.datasets.save(self.name, self.table, self.target)
 
     def cache(self, file: RulebaseFile) -> "TidlistCache":
         """After the search, `save_cache` keeps whatever it built."""
@@ -144,7 +144,7 @@ class Unstored(Source):
     """Rows on a cluster. Only the rules learned from them reach the file."""
 
     def save(self, contents: Contents) -> Dataset:
-        return Dataset(0, "", 0, self.target, self.table.size, "", "", self.table.columns)
+        return Dataset(0, "", 0, self.target, self.table.size, "", self.table.columns)
 
 
 def save_cache(contents: Contents, dataset: Dataset, cache: "TidlistCache") -> None:

@@ -15,6 +15,7 @@ from rulebase.ingest.recoding import inline_recoding
 from rulebase.model.columns import Column, Kind, is_word, tidy
 
 _MIN_IDENTIFIER_ROWS = 10
+_PLAIN_TEXT = "[!-~]([ -~]*[!-~])?"
 _NO_BREAK_SPACE = "\u00a0"
 
 
@@ -89,8 +90,19 @@ def tidy_sql(column: Column, cell: str) -> str:
     """For a column with too many values to list. Most cells skip the costly part."""
     spaces = SPACE_PATTERN + "+"
     trimmed = f"nfc_normalize(regexp_replace({cell}, '^{spaces}|{spaces}$', '', 'g'))"
-    text = f"CASE WHEN regexp_full_match({cell}, '[!-~]([ -~]*[!-~])?') THEN {cell} ELSE {trimmed} END"
+    text = f"CASE WHEN regexp_full_match({cell}, '{_PLAIN_TEXT}') THEN {cell} ELSE {trimmed} END"
     return f"CASE WHEN ({text}) NOT IN ({', '.join(map(literal, column.missing))}) THEN {text} END"
+
+
+def unlisted_sql(raw: Raw, column: Column, cell: str) -> str:
+    """`tidy_sql` for cells that will be stored. One pass checks their length, and whether any needs tidying."""
+    tidy_already = (
+        f"regexp_full_match({cell}, '{_PLAIN_TEXT}') AND {cell} NOT IN ({', '.join(map(literal, column.missing))})"
+    )
+    longest, all_tidy = raw.db.rows(f"SELECT max(length({cell})), bool_and({tidy_already}) FROM {raw.relation}")[0]
+    if longest > MAX_CELL_LENGTH:
+        raise long_cell(f"{raw.label}, column '{column.name}'")
+    return cell if all_tidy else tidy_sql(column, cell)
 
 
 def item_counts(raw: Raw, field: Field) -> dict[str, int]:

@@ -69,7 +69,7 @@ def read_cell(column: Column, value: Any) -> Any:
         return category
     if column.kind is Kind.NUMBER and not isinstance(value, str) and hasattr(value, "__float__") and text:
         try:
-            number = float(value)
+            number = float(text if type(value).__name__ == "float32" else value)
         except (TypeError, ValueError, OverflowError):
             raise RulebaseError(f"Column '{column.name}' holds numbers, and {shown(text)} is not one.") from None
         return None if math.isnan(number) or number in column.missing_numbers else number + 0.0

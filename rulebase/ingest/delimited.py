@@ -21,7 +21,7 @@ from rulebase.ingest.framing import HEAD_ROWS, MAX_FOOTER_ROWS, Frame, filled, f
 from rulebase.ingest.limits import MAX_CELL_LENGTH, check_width, long_cell
 from rulebase.ingest.notation import SPACE_PATTERN
 from rulebase.ingest.options import LoadOptions, ReadOptions
-from rulebase.ingest.raw import Field, Purpose, Raw, Record, csv_sql, locator, spool, text_fields
+from rulebase.ingest.raw import Purpose, Raw, Record, csv_sql, locator, spool, text_fields
 from rulebase.ingest.text import File
 from rulebase.model.columns import Column, Kind, name_key
 
@@ -55,14 +55,14 @@ def read_delimited(db: Database, file: File, options: ReadOptions, expected: Seq
     body = head[frame.start :]
     source = csv_sql(file.path, len(fields), delimiter, "" if options.no_quotes else '"', body[0][0] - 1 if body else 0)
     if body and _is_regular(file, frame, delimiter) and _starts_alike(db, source, len(fields), body):
-        attempts = [[(field, field.cell) for field in fields]]
+        attempts = [list(map(shortcut.Scanned.as_text, fields))]
         large = file.path.stat().st_size >= shortcut.WORTHWHILE_BYTES
         if large and purpose is Purpose.LOAD and isinstance(options, LoadOptions):
             typed = shortcut.typed_fields(db, source, fields, options)
             attempts = attempts if typed in attempts else [typed, *attempts]
         for attempt in attempts:
             if relation := _read_directly(db, source, attempt, keep_empty_rows=purpose is Purpose.ANSWER):
-                return replace(raw, relation=relation, fields=tuple(field for field, _ in attempt))
+                return replace(raw, relation=relation, fields=tuple(each.field for each in attempt))
     return replace(raw, relation=spool(db, file.label, len(fields), (row for _, row in rows(report=True))))
 
 
@@ -169,8 +169,10 @@ def _has_spaced_quotes(file: File, delimiter: str) -> bool:
     gap = re.escape(delimiter.encode())
     spaced = re.compile(rb'[%b\n]  +"|[^%b"\n]" +"' % (gap, gap))
     with file.path.open("rb") as stream:
-        while block := stream.read(2**20) + stream.readline(2**20):
-            if b'"' in block and (b'  "' in block or b'" "' in block) and spaced.search(b"\n" + block):
+        while block := stream.read(2**18) + stream.readline(2**20):
+            # Each test is quicker than the next, and rules out most blocks.
+            suspect = b'"' in block and b' "' in block and (b'  "' in block or b'" "' in block)
+            if suspect and spaced.search(b"\n" + block):
                 return True
     return False
 
@@ -185,13 +187,14 @@ def _starts_alike(db: Database, source: str, width: int, body: Sequence[Record])
     return [[(cell or "").strip() for cell in row] for row in found] == expected
 
 
-def _read_directly(db: Database, source: str, fields: Sequence[tuple[Field, str]], keep_empty_rows: bool) -> str | None:
-    cells = ", ".join(f"source.{field.cell}" for field, _ in fields)
+def _read_directly(db: Database, source: str, fields: Sequence[shortcut.Scanned], keep_empty_rows: bool) -> str | None:
+    cells = ", ".join(each.field.cell for each in fields)
     # Rows that start with a letter or digit do not pay for the full test.
     filled_in = f"NOT regexp_full_match(concat({cells}), '{SPACE_PATTERN}*')"
-    test = f"CASE WHEN source.c0 BETWEEN '!' AND '~' THEN true ELSE {filled_in} END"
-    select = f"SELECT {', '.join(sql for _, sql in fields)} FROM {source} AS source"
+    test = f"CASE WHEN c0 BETWEEN '!' AND '~' THEN true ELSE {filled_in} END"
+    trials = "".join(f", {each.trial}" for each in fields if each.trial)
+    rows = f"SELECT *{trials} FROM {source} WHERE {'true' if keep_empty_rows else test}"
     try:
-        return db.create("raw", select if keep_empty_rows else f"{select} WHERE {test}")
+        return db.create("raw", f"SELECT {', '.join(each.sql for each in fields)} FROM ({rows})")
     except (duckdb.InvalidInputException, duckdb.ConversionException, duckdb.NotImplementedException):
         return None

@@ -11,7 +11,7 @@ from rulebase.errors import RulebaseError, suggestion
 from rulebase.feedback import notice
 from rulebase.ingest import categories
 from rulebase.ingest.cells import quoted, shown
-from rulebase.ingest.limits import MAX_CELL_LENGTH, MAX_LISTED_IDENTIFIERS, MAX_VALUES, long_cell
+from rulebase.ingest.limits import MAX_LISTED_IDENTIFIERS, MAX_VALUES
 from rulebase.ingest.notation import MAX_EXACT, NOT_AVAILABLE, kind_of, read_as, read_moment, styles_for
 from rulebase.ingest.options import LoadOptions
 from rulebase.ingest.ordered import (
@@ -283,9 +283,7 @@ class Inferrer:
         if survey.few is None and survey.distinct > MAX_LISTED_IDENTIFIERS:
             unique = not named and categories.is_identifier(survey.distinct, survey.known, self.raw.size)
             if unique or field.name in self._ignored:
-                if self.raw.db.value(f"SELECT max(length({survey.cell})) FROM {self.raw.relation}") > MAX_CELL_LENGTH:
-                    raise long_cell(f"{self.raw.label}, column '{field.name}'")
-                return Typed(replace(column, identifier=True), categories.tidy_sql(column, survey.cell))
+                return Typed(replace(column, identifier=True), categories.unlisted_sql(self.raw, column, survey.cell))
             if survey.distinct > MAX_VALUES:
                 raise categories.too_many_values(self.raw, field)
         counts = survey.counts()

@@ -207,6 +207,8 @@ def cell_text(value: Any) -> str:
         return ""
     if type(value).__name__ == "datetime64":
         value = value.astype("datetime64[us]")
+    if type(value).__name__ == "float32":
+        value = float(str(value))
     if hasattr(value, "dtype") and getattr(value, "ndim", 1) == 0 and (item := value.item()) is not value:
         return cell_text(item) if type(item) is not type(value) else str(item)
     if isinstance(value, bool):

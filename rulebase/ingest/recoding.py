@@ -12,6 +12,7 @@ _MOST_IN_CASE = 8
 _MOST_IN_LIST = 3000
 _COPIED_ROWS = 1_000_000
 """A larger table stays a query over the raw cells: a second copy would cost more than casting them again."""
+_COPIED_ROWS_WITHOUT_CASTS = 20_000
 
 
 class Typed(NamedTuple):
@@ -57,7 +58,8 @@ class Recoder:
         db = self.raw.db
         cells = "".join(f", {each.sql} AS {identifier(each.column.name)}" for each in typed)
         select = f"SELECT rowid AS {ROW}{cells} FROM {self.relation}"
-        cheap = self.raw.size > _COPIED_ROWS and all(each.column.kind is not Kind.BASKET for each in typed)
+        most = _COPIED_ROWS_WITHOUT_CASTS if all(each.sql.isidentifier() for each in typed) else _COPIED_ROWS
+        cheap = self.raw.size > most and all(each.column.kind is not Kind.BASKET for each in typed)
         relation = f"({select})" if cheap and not self._lookups else db.create("rows", select)
         return Table(db, relation, tuple(each.column for each in typed))
 

@@ -87,7 +87,8 @@ def open_source(
         raw = columnar.read_frame(db, source.to_frame() if hasattr(source, "to_frame") else source)
     else:
         raise RulebaseError(
-            f"Cannot read a {type(source).__name__}. Give a path, a pandas, Polars or Arrow table, or a list of dicts."
+            f"Cannot read a value of type {type(source).__name__}. "
+            "Give a path, a pandas, Polars or Arrow table, or a list of dicts."
         )
     if options.layout in ("baskets", "long"):
         from rulebase.ingest.baskets import as_baskets

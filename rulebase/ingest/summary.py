@@ -28,7 +28,7 @@ def summarise(table: Table, target: str | None) -> Summary:
     step = max(1, table.size // SAMPLE_ROWS)
     columns = [column for column in table.columns if column.kind is not Kind.BASKET]
     select = f"SELECT {', '.join([ROW, *(identifier(column.name) for column in columns)])} FROM {table.relation}"
-    _, *cells = list(zip(*table.db.rows(f"{select} WHERE hash({ROW}) % {step} = 0"), strict=True)) or [()]
+    _, *cells = list(zip(*table.db.rows(f"{select} WHERE hash({ROW}) % {step} = 0 ORDER BY 1"), strict=True)) or [()]
     samples = {column.name: cells[position] if cells else () for position, column in enumerate(columns)}
     described = list(_describe(table, samples))
     target_column = table.column(target) if target else None
@@ -71,6 +71,7 @@ def _describe(table: Table, samples: Mapping[str, Sequence[Any]]) -> Iterator[di
             common = sorted(counts, key=lambda value: (-counts[value], value))[:3]
             values = f"{counted(len(column.values), 'value')}: {', '.join(_listed(value) for value in common)}"
             values += ", ..." if len(column.values) > len(common) else ""
+        values += " (ignored)" * column.ignored
         yield {"name": column.name, "type": column.kind.value, "missing": table.size - known, "values": values}
 
 

@@ -34,7 +34,8 @@ def stored_sql(field: Field, kind: Kind) -> str:
     """A typed field as a value of an ordered kind, with NaN as NULL and instants in UTC."""
     cell = f"make_timestamp(epoch_us({field.cell}))" if "ZONE" in field.type else field.cell
     if field.type in ("FLOAT", "DOUBLE"):
-        return f"nullif({cell}::DOUBLE, 'NaN'::DOUBLE)"
+        # Widened directly, the 32-bit 0.2 is 0.20000000298, and would fail `<= 0.2`.
+        return f"nullif({cell}{'::VARCHAR' * (field.type == 'FLOAT')}::DOUBLE, 'NaN'::DOUBLE)"
     return f"{cell}::{SQL_TYPES[kind]}"
 
 

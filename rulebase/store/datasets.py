@@ -1,6 +1,5 @@
 """The datasets in the file, and the tid-lists cached beside them."""
 
-import json
 from typing import NamedTuple
 
 from rulebase.database import Database, identifier
@@ -18,19 +17,8 @@ class Dataset(NamedTuple):
     version: int
     target: str | None
     rows: int
-    fingerprint: str
     created: str
     columns: tuple[Column, ...]
-
-
-def fingerprint(table: Table) -> str:
-    """Equal for tables with the same columns and the same rows in the same order."""
-    import hashlib
-
-    cells = ", ".join([ROW, *(identifier(column.name) for column in table.columns)])
-    rows = table.db.value(f"SELECT sum(hash({cells})) FROM {table.relation}")
-    columns = [(column.name, column.kind, column.values) for column in table.columns]
-    return hashlib.sha256(json.dumps([rows, columns]).encode()).hexdigest()
 
 
 class Datasets:
@@ -48,7 +36,7 @@ class Datasets:
     def get(self, name: str | None = None) -> Dataset:
         """The dataset named, else the one chosen with `use`, else the only one."""
         name = self.settings.choose("data", name or self.settings.get("data"), self.names())
-        select = """SELECT id, name, version, target, row_count, fingerprint, created
+        select = """SELECT id, name, version, target, row_count, created
                     FROM kb.datasets WHERE name = ? AND table_name NOT NULL"""
         row = self.db.rows(select, [name])[0]
         return Dataset._make((*row, load_columns(self.db, "dataset", row[0])))
@@ -61,7 +49,18 @@ class Datasets:
         """Its rows in the scratch database, for work that outlasts the hold on the file."""
         return Table(self.db, self.db.create("rows", f"FROM {self.view(dataset).relation}"), dataset.columns)
 
-    def save(self, name: str, table: Table, target: str | None, table_fingerprint: str) -> Dataset:
+    def holds(self, dataset: Dataset, table: Table) -> bool:
+        """Whether a table has the dataset's columns, and its rows in the same order."""
+        shapes = [[(column.name, column.kind, column.values) for column in each.columns] for each in (dataset, table)]
+        if dataset.rows != table.size or shapes[0] != shapes[1]:
+            return False
+        # Both sums are taken now, since another DuckDB release may hash differently.
+        total = f"SELECT sum(hash({', '.join([ROW, *(identifier(column.name) for column in table.columns)])}))"
+        return bool(
+            self.db.value(f"SELECT ({total} FROM {self.view(dataset).relation}) = ({total} FROM {table.relation})")
+        )
+
+    def save(self, name: str, table: Table, target: str | None) -> Dataset:
         """Store a new version, in the place of any rows under that name."""
         name = checked_name(name, "data")
         if previous := self.find(name):
@@ -70,8 +69,8 @@ class Datasets:
         select = "SELECT coalesce(max(id), 0) + 1, count(*) FILTER (name = ?) + 1 FROM kb.datasets"
         new_id, version = self.db.rows(select, [name])[0]
         self.db.run(f"CREATE TABLE kb.data_{new_id} AS FROM {table.relation}")
-        row = [new_id, name, version, f"data_{new_id}", target, table.size, table_fingerprint, now()]
-        self.db.run("INSERT INTO kb.datasets VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        row = [new_id, name, version, f"data_{new_id}", target, table.size, now()]
+        self.db.run("INSERT INTO kb.datasets VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         save_columns(self.db, "dataset", new_id, table.columns)
         return self.get(name)
 

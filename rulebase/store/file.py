@@ -50,7 +50,9 @@ class RulebaseFile:
 
     def _require(self) -> None:
         if not self.exists:
-            raise RulebaseError(f"There is no rulebase at {self.path}. `load`, `learn` or `import` creates one.")
+            raise RulebaseError(
+                f"There is no rulebase at {self.path}. `load` a data file, or `import` rules, to make one."
+            )
 
     @contextmanager
     def reading(self) -> Iterator[Contents]:

@@ -170,3 +170,11 @@ def test_classes_that_are_one_number_are_reported(write, tmp_path):
     assert "'1.10' and '1.1' are one number" in succeed("learn", tmp_path / "a.rulebase", data, *QUICK).err
     apart = rulebase.open(tmp_path / "b.rulebase").learn(data, categorical="y", algorithm="ecarg2")
     assert apart.classes == ("1.1", "1.10", "1.2")
+
+
+def test_rows_are_appended_to_the_dataset_that_their_file_names(tmp_path, write):
+    kb, first, second = tmp_path / "two.rulebase", write("first.csv", "a\n1\n"), write("second.csv", "a\n2\n")
+    for arguments in ([first], [second], [first, "--append"]):
+        succeed("load", kb, *arguments)
+    assert succeed("sql", kb, "FROM first", "--format", "json").json == [{"a": 1}, {"a": 1}]
+    assert "several datasets" in fail("load", kb, write("third.csv", "a\n3\n"), "--append")

@@ -176,6 +176,24 @@ def test_typing_during_the_scan_changes_nothing(db, monkeypatch, last_row, mark)
     assert db.rows(f"FROM {fast.relation}") == db.rows(f"FROM {slow.relation}")
 
 
+@pytest.mark.parametrize(
+    "last_row",
+    [f"{whole};;;;" for whole in ("2147483648", "-7", "-0", "1.5", "1e2", "+3", " 4", "007", "0x10", "1_0")]
+    + [f"1;;{day};;" for day in ("2024-2-3", "2024-02-30", "0999-01-01", "12024-01-01", "infinity", "epoch")],
+)
+def test_what_a_cast_alone_would_take_is_read_as_without_the_shortcut(db, monkeypatch, last_row):
+    def outcome():
+        try:
+            table = load(db, large_file(last_row))
+        except RulebaseError as error:
+            return str(error)
+        return [column.kind for column in table.columns], db.rows(f"FROM {table.relation}")
+
+    slow = outcome()
+    monkeypatch.setattr(shortcut, "WORTHWHILE_BYTES", 0)
+    assert outcome() == slow
+
+
 @pytest.mark.parametrize("late", ["007", "0x10", "1_000", "inf", "1e999", "twelve", "90071992547409931"])
 def test_a_late_cell_of_another_type_is_named_by_line(db, monkeypatch, late):
     monkeypatch.setattr(shortcut, "WORTHWHILE_BYTES", 0)

@@ -243,3 +243,9 @@ def test_order_lines(db):
 def test_published_files_load_whole(db, name, options, rows, columns):
     table = load(db, DATA / "native" / name, **options)
     assert (table.size, len(table.columns)) == (rows, columns)
+
+
+def test_a_32_bit_float_is_the_number_that_it_prints_as(db):
+    frame = pd.DataFrame({"x": np.array([0.2, 1e-7, 16_777_216, np.nan], np.float32)})
+    table = read_table(db, [frame], LoadOptions(), None).table
+    assert [case["x"] for case in table.cases()] == [0.2, 1e-7, 16_777_216, None]

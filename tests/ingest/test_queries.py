@@ -29,7 +29,7 @@ TEXTS = [
     (CITY, "7", "7"), (CITY, "?", None), (ITEMS, "Tea, whole milk", {"tea", "whole milk"}),
 ]  # fmt: skip
 VALUES = [
-    (SIZE, 3, 3), (SIZE, np.float32(0.5), 0.5), (SIZE, Decimal("1.234"), 1.234), (SIZE, True, 1), (SIZE, np.nan, None),
+    (SIZE, 3, 3), (SIZE, np.float32(0.2), 0.2), (SIZE, Decimal("1.234"), 1.234), (SIZE, True, 1), (SIZE, np.nan, None),
     (SIZE, -999, None), (SIZE, pd.NA, None), (PRICE, 1.234, 1.234), (DAY, date(2024, 2, 1), "2024-02-01"),
     (DAY, datetime(2024, 2, 1, 9), "2024-02-01"), (DAY, np.datetime64("2024-02-01", "ns"), "2024-02-01"),
     (DAY, pd.NaT, None), (CITY, 2.0, "2"), (CITY, np.int64(2), "2"), (CITY, np.True_, "true"), (CITY, None, None),

@@ -9,6 +9,7 @@ import numpy as np
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.thresholds import rows_for
+from rulebase.errors import counted
 from rulebase.inference.selection import about
 from rulebase.learners.associations.lattice import Lattice, Level
 from rulebase.model.conditions import Condition, Op
@@ -51,6 +52,9 @@ class ItemsetListing:
 
     def __len__(self) -> int:
         return len(self.lengths)
+
+    def __repr__(self) -> str:
+        return f"<{counted(len(self), 'itemset')} of {self.model.reference}>"
 
     def __iter__(self) -> Iterator[Itemset]:
         for start in range(0, len(self), 10_000):
