@@ -41,6 +41,11 @@ class Consultation:
         self._turns: list[Turn] = []
         self._take_turn()
 
+    def __repr__(self) -> str:
+        question = self.question
+        state = f"asks for '{question.item or question.column}'" if question else f"concludes {self.prediction!r}"
+        return f"<Consultation of {self.model.reference}: {state}>"
+
     @property
     def question(self) -> Question | None:
         """None once the answer is settled."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rulebase.errors import RulebaseError
+from rulebase.model.chains import upstream_models
 from rulebase.model.columns import name_key
-from rulebase.model.language.printer import OPEN_COLUMNS, upstream_models
-from rulebase.model.model import Model, Strategy
+from rulebase.model.model import OPEN_COLUMNS, Model, Strategy
 from rulebase.store.models import Models, Version
 
 
@@ -32,7 +32,7 @@ def chained_from(model: Model, upstream: Sequence[Model]) -> Model:
         pins = {name_key(each.name): each for each in model.upstream}
         old = pins.get(name_key(new.name), new)
         column = next((each for each in model.columns if name_key(each.name) == name_key(old.target)), None)
-        for rule in model.rules:
+        for rule in model.listed:
             for condition in (each for each in rule.conditions if column and each.column == column.name):
                 gone = [f"'{value}'" for value in condition.values if value not in new.classes]
                 if gone or condition.column != new.target:
@@ -42,7 +42,7 @@ def chained_from(model: Model, upstream: Sequence[Model]) -> Model:
                         f"`edit` '{model.name}', and change that rule together with its USING line."
                     )
         columns = tuple(new.conclusion if each is column else each for each in model.columns)
-        incomplete = [name for name in model.record.details.get(OPEN_COLUMNS, ()) if name != new.target]
+        incomplete = [name for name in model.open_columns if name != new.target]
         model = replace(
             model,
             columns=columns if column else (*columns, new.conclusion),

@@ -14,7 +14,7 @@ from rulebase.inference.revision import carried, without_outdated
 from rulebase.model.columns import Column, name_key
 from rulebase.model.language.header import Reference, Section, sections
 from rulebase.model.language.parse import draft
-from rulebase.model.language.printer import OPEN_COLUMNS, header_lines
+from rulebase.model.language.printer import header_lines
 from rulebase.model.language.syntax import RuleError
 from rulebase.model.language.vocabulary import Known
 from rulebase.model.model import Model, Strategy
@@ -150,7 +150,7 @@ class Drafter:
     def _known(self, section: Section, previous: Model | None, dataset: Dataset | None, strict: bool) -> Known:
         columns: list[Column] = []
         if previous:
-            skipped = [*previous.record.details.get(OPEN_COLUMNS, ()), *(each.target for each in previous.upstream), ""]
+            skipped = [*previous.open_columns, *(each.target for each in previous.upstream), ""]
             columns = [column for column in (*previous.columns, previous.conclusion) if column.name not in skipped]
         if self._contents and dataset:
             table = self._contents.datasets.view(dataset)
@@ -165,7 +165,7 @@ class Drafter:
         figures = {(rule.id, rule.matched, rule.correct) for rule in model.rules if rule.matched is not None}
 
         def shared(other: Model) -> int:
-            return sum((rule.id, rule.matched, rule.correct) in figures for rule in other.rules)
+            return sum((rule.id, rule.matched, rule.correct) in figures for rule in other.listed)
 
         best = previous if previous and previous.target == model.target else None
         most = shared(best) if best and figures else 0

@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rulebase.database import identifier
-from rulebase.errors import RulebaseError, listed
+from rulebase.errors import RulebaseError, counted, listed
 from rulebase.feedback import notice
 from rulebase.inference.changes import Change, changes
 from rulebase.inference.effect import Effect, effect, with_classes
 from rulebase.inference.revision import carried
 from rulebase.model.chains import check_chain
 from rulebase.model.columns import name_key, spell
-from rulebase.model.language.printer import OPEN_COLUMNS, lacks_weight, rule_text
-from rulebase.model.model import Model, Record, Strategy
+from rulebase.model.language.printer import rule_text
+from rulebase.model.model import FEW_RULES, OPEN_COLUMNS, Model, Record, Strategy
 from rulebase.model.rules import Rule
 from rulebase.store.datasets import Dataset
 from rulebase.store.models import Version
@@ -43,6 +43,10 @@ class Difference(NamedTuple):
     changes: list[Change]
     effect: Effect | None
     """None for association rules, and where there are no rows to compare on."""
+
+    def __repr__(self) -> str:
+        rows = f", another answer on {counted(self.effect.changed, 'row')}" if self.effect else ""
+        return f"<Difference {self.old} -> {self.new}: {counted(len(self.changes), 'change')}{rows}>"
 
     def to_json(self) -> dict[str, Any]:
         rows = self.effect._asdict() if self.effect else dict.fromkeys(Effect._fields)
@@ -74,25 +78,27 @@ def finished(draft: Draft, refit: bool = False) -> Model:
         model = replace(model, default=model.default._replace(matched=None, correct=None))
     dataset, record = draft.dataset, model.record
     same_data = dataset and (dataset.name, dataset.version) == (record.dataset, record.dataset_version)
-    if draft.table and dataset and (refit or not (untouched and same_data) or any(map(lacks_weight, model.rules))):
-        model = _counted(model, draft.table, dataset, stale, refit)
+    unweighed = {rule.id: place for place, rule in enumerate(model.rules, 1) if rule.lacks_weight}
+    has_classes = False
+    if draft.table and dataset and (refit or unweighed or not (untouched and same_data)):
+        model, has_classes = _counted(model, draft.table, dataset, set(unweighed), stale, refit)
     elif refit:
         raise RulebaseError("--refit needs data, and no dataset holds these columns. `load` it first.")
-    if bare := [rule for rule in model.rules if lacks_weight(rule)]:
+    if unweighed and not has_classes:
         word = "POINTS +5" if model.strategy is Strategy.WEIGHTED_SUM else "WEIGHT 0.9"
         raise RulebaseError(
-            f"Rule {list(model.rules).index(bare[0]) + 1} in the list has no weight, and there are no rows with "
+            f"Rule {min(unweighed.values())} in the list has no weight, and there are no rows with "
             f"a class to fit one on. End it with one, as in {word}."
         )
     was = baseline and baseline.default and baseline.default.label
     if model.weighted and model.scoring.all_compete and baseline and model.default and model.default.label != was:
         notice("ELSE decides nothing while all classes compete. To favour a class, raise its START points.")
-    return model
+    return model if len(model.rules) > FEW_RULES else replace(model, rules=tuple(model.rules))
 
 
 def _check_figures(model: Model, baseline: Model | None) -> None:
     """Refuse figures that would not mean what their writer thinks."""
-    for rule in (each for each in (*model.rules, model.default) if each and each.others):
+    for rule in (each for each in model.with_default if each.others):
         shares = dict(rule.others)
         if rule.label in shares or (rule.probability or 0) + sum(shares.values()) > 1 + _ROUNDING * (len(shares) + 1):
             raise RulebaseError(
@@ -110,16 +116,16 @@ def _check_figures(model: Model, baseline: Model | None) -> None:
 
 
 def _counting_against(model: Model) -> list[Rule]:
-    return [rule for rule in model.rules if (rule.weight or 0) < 0] if model.strategy is Strategy.WEIGHTED_SUM else []
+    return [rule for rule in model.listed if (rule.weight or 0) < 0] if model.strategy is Strategy.WEIGHTED_SUM else []
 
 
 def _answers_alike(old: Model, new: Model) -> bool:
     def essence(model: Model) -> Any:
-        rules = [(rule[:5], rule.weight) for rule in (*model.rules, model.default) if rule]
+        rules = [(rule[:5], rule.weight) for rule in model.with_default]
         pins = [each.reference for each in model.upstream]
         return rules, pins, model.strategy, model.scoring, model.classes, [(c.name, c.kind) for c in model.tested]
 
-    return bool(essence(old) == essence(new))
+    return len(old.rules) == len(new.rules) and essence(old) == essence(new)
 
 
 def _record(written: Record, baseline: Model | None, untouched: bool, last_id: int) -> Record:
@@ -141,31 +147,36 @@ def _record(written: Record, baseline: Model | None, untouched: bool, last_id: i
     )
 
 
-def _counted(model: Model, table: Table, dataset: Dataset, stale: Collection[int], refit: bool) -> Model:
+def _counted(
+    model: Model, table: Table, dataset: Dataset, absent: set[int], stale: Collection[int], refit: bool
+) -> tuple[Model, bool]:
+    """Also whether the rows had classes, so that the `absent` weights could be fitted."""
     from rulebase.inference.recounting import readable, recounted, with_probabilities
+    from rulebase.model.rule_array import RuleArray
 
+    model = replace(model, rules=RuleArray.of(model.rules))
     try:
         table = readable(table, model)
     except RulebaseError as error:
         if refit:
             raise RulebaseError(f"Cannot refit on '{dataset.name}'. {error}") from error
         notice(f"The rules were not counted on '{dataset.name}': {_cause(error)}.")
-        return model
+        return model, False
     model = replace(model, record=model.record._replace(dataset=dataset.name, dataset_version=dataset.version))
     classed = with_classes(table, model) if model.target else None
     if classed is None:
         if refit and model.target:
             raise RulebaseError(f"--refit needs rows with a class, and '{dataset.name}' has none for '{model.target}'.")
-        return recounted(model, table, has_classes=False)
+        return recounted(model, table, has_classes=False), False
     classed = classed.where(f"{identifier(model.target)} IS NOT NULL")
     model = recounted(model, classed, has_classes=True)
-    model = _weighed(model, classed, stale, refit) if model.weighted else model
-    return with_probabilities(model, classed, refit)
+    if model.weighted and (absent or stale or refit):
+        model = _weighed(model, classed, absent, stale, refit)
+    return with_probabilities(model, classed, refit), True
 
 
-def _weighed(model: Model, table: Table, stale: Collection[int], refit: bool) -> Model:
+def _weighed(model: Model, table: Table, absent: set[int], stale: Collection[int], refit: bool) -> Model:
     """A weight that is a formula of a rule's counts follows them. A scorecard's points stay as they are written."""
-    absent = {rule.id for rule in model.rules if lacks_weight(rule)}
     method = model.record.options.get("method") if model.record.algorithm == "mmscba" else None
     if model.strategy is Strategy.BEST_K_MEAN:
         method, stale = "laplace", stale if method else ()

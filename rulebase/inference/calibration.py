@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,12 +25,13 @@ Decided = Mapping[int, Mapping[str, int]]
 """Rule id -> class -> the rows that the rule decides."""
 
 
-def calibrated(model: Model, table: Table) -> Model:
+def calibrated(model: Model, table: Table, decided: Decided | None = None) -> Model:
     """With every probability set from a table whose rows all have a class."""
     if model.weighted:
         return _with_scale(model, table)
-    decided = decided_rows(model, table)
-    rules = with_shares(model.rules, decided, len(model.classes))
+    decided = decided or decided_rows(model, table)
+    array = with_shares(RuleArray.of(model.rules), decided, len(model.classes))
+    rules = array if isinstance(model.rules, RuleArray) else tuple(array)
     return replace(model, rules=rules, default=_default(model, decided.get(DEFAULT_ID, {})))
 
 
@@ -47,17 +48,15 @@ def decided_rows(model: Model, table: Table) -> Decided:
     return decided
 
 
-def with_shares(rules: Sequence[Rule], decided: Decided, class_count: int) -> Sequence[Rule]:
+def with_shares(array: RuleArray, decided: Decided, class_count: int) -> RuleArray:
     """A rule that decides no training row falls back on the rows that it matches."""
-    array = RuleArray.of(rules)
     correct, matched = np.maximum(array.correct, 0), np.maximum(array.matched, 0)
     probability = ((correct + PRIOR_ROWS / class_count) / (matched + PRIOR_ROWS)).round(DIGITS)
     probability = probability.clip(max=round(1 - 10**-DIGITS, DIGITS))
     deciding = np.flatnonzero(np.isin(array.id, list(decided)))
     changed = [rule.with_shares(decided[rule.id], class_count) for rule in array.take(deciding)]
     probability[deciding] = [rule.probability for rule in changed]
-    array = replace(array, probability=probability, others={rule.id: rule.others for rule in changed if rule.others})
-    return array if isinstance(rules, RuleArray) else tuple(array)
+    return replace(array, probability=probability, others={rule.id: rule.others for rule in changed if rule.others})
 
 
 def _default(model: Model, counts: Mapping[str, int]) -> Rule | None:

@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rulebase.model.conditions import Case, all_hold
 from rulebase.model.model import FEW_RULES, Model, Strategy
 from rulebase.model.rules import Rule
+
+if TYPE_CHECKING:
+    from rulebase.model.rule_array import RuleArray
 
 MARGIN = 1e-9
 """Scores this close to the highest, relative to it, tie: engines add in different orders."""
@@ -47,6 +50,10 @@ def matching(model: Model, case: Case) -> Iterator[Rule]:
     """The enabled rules whose conditions all hold, in order."""
     if len(model.rules) <= FEW_RULES:
         return (rule for rule in model.rules if rule.enabled and all_hold(rule.conditions, case))
+    return iter(matching_array(model, case))
+
+
+def matching_array(model: Model, case: Case) -> "RuleArray":
     import numpy as np
 
     from rulebase.model.rule_array import RuleArray
@@ -56,7 +63,7 @@ def matching(model: Model, case: Case) -> Iterator[Rule]:
     alive = np.flatnonzero(rules.enabled)
     for place in rules.body.T:
         alive = alive[holds[place[alive]]]
-    return iter(rules.take(alive))
+    return rules.take(alive)
 
 
 def by_rule(rule: Rule | None) -> Decision:

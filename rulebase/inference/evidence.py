@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulebase.database import identifier
-from rulebase.inference import index_kernels as kernels
 from rulebase.inference.alignment import with_derived
-from rulebase.inference.index import Features, RuleIndex
+from rulebase.inference.index import Rows, RuleIndex
 from rulebase.model.model import Model
 from rulebase.model.rule_array import NONE, RuleArray
 from rulebase.table import Table, code_sql
@@ -36,12 +35,11 @@ def _prepared(model: Model, table: Table) -> tuple[str, str]:
 def count_matches(model: Model, table: Table) -> tuple[Counts, Counts]:
     """The rows that each enabled rule matches, wherever it stands in the list, and those among them of its class."""
     index = RuleIndex(model)
-    positions = index.tree.positions
-    labels = index.rules.label_positions(model.classes)[positions]
+    labels = index.rules.label_positions(model.classes)
     counts = np.zeros((2, len(index.rules)), np.int64)
     relation, label = _prepared(model, table)
-    for results in index.scan(table.db, relation, lambda rows: kernels.count(index.tree, rows, labels), label):
-        counts[:, positions] += sum(results)
+    for results in index.scan(table.db, relation, lambda rows: index.count(rows, labels), label):
+        counts += sum(results)
     return counts[0], counts[1]
 
 
@@ -50,9 +48,9 @@ def usage(model: Model, table: Table) -> Usage:
     default = RuleArray.of([model.default]).label_positions(model.classes) if model.default else NONE
     labels = np.append(index.rules.label_positions(model.classes), default)
 
-    def work(rows: Features) -> NDArray[np.int32]:
+    def work(rows: Rows) -> NDArray[np.int32]:
         first = index.first(rows)
-        right, next_right = labels[first] == rows[:, -1], labels[index.first(rows, after=first)] == rows[:, -1]
+        right, next_right = labels[first] == rows[-1], labels[index.first(rows, apart_from=first)] == rows[-1]
         return np.vstack([first, np.ones_like(right), ~right, right & ~next_right, next_right & ~right])
 
     counts = np.zeros((4, len(labels)), np.int64)

@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from copy import copy
 from functools import cached_property, reduce
-from itertools import compress
 from operator import and_, or_
 from typing import Any, NamedTuple, Self
 
@@ -29,6 +28,9 @@ Box = dict[int, int]
 """A rule's conditions, as the regions that they allow of each variable."""
 
 _CACHED_BITS = 2**26
+_RUN = 32
+"""Regions are summed up this many at a time, since a column may have thousands."""
+_WHOLE_RUN = 2**_RUN - 1
 _SLACK = 1e-7
 """Scores this close, relative to all the points in play, are left for `decide` to tell apart."""
 
@@ -53,14 +55,40 @@ class Passing(dict[int, tuple[int, int, int]]):
     def __init__(self, by_region: list[int], rule_count: int) -> None:
         self.by_region = by_region
         self._capacity = _CACHED_BITS // (rule_count + 256)
+        runs = {start: by_region[start : start + _RUN] for start in range(0, len(by_region), _RUN)}
+        self._in_some = {start: reduce(or_, run) for start, run in runs.items()}
+        self._in_every = {start: reduce(and_, run) for start, run in runs.items()}
 
     def __missing__(self, regions: int) -> tuple[int, int, int]:
-        chosen = list(compress(self.by_region, bin(regions)[:1:-1].encode().replace(b"0", b"\0")))
-        some, every = reduce(or_, chosen), reduce(and_, chosen)
+        some, every, left = 0, -1, regions
+        while left:
+            start = lowest(left) // _RUN * _RUN
+            chosen = left >> start & _WHOLE_RUN
+            left ^= chosen << start
+            if chosen == _WHOLE_RUN:
+                some, every = some | self._in_some[start], every & self._in_every[start]
+            else:
+                rules = [self.by_region[start + region] for region in members(chosen)]
+                some, every = reduce(or_, rules, some), reduce(and_, rules, every)
         if len(self) > self._capacity:
             self.clear()
         found = self[regions] = (some, every, some ^ every)
         return found
+
+
+def _by_region(tests: Sequence[tuple[int, int]], size: int, rules: int) -> list[int]:
+    """Those of some rules that pass in each region. A test is the regions where it holds, and the rules without it."""
+    everywhere, mixed = (1 << size) - 1, []
+    for regions, others in tests:
+        if not (regions := regions & everywhere):
+            rules &= others
+        elif regions != everywhere:
+            mixed.append((regions, others))
+    if not mixed:
+        return [rules] * size
+    half = size // 2
+    later = [(regions >> half, others) for regions, others in mixed]
+    return _by_region(mixed, half, rules) + _by_region(later, size - half, rules)
 
 
 def as_mask(flags: NDArray[np.bool_]) -> int:
@@ -104,19 +132,14 @@ class Link(ABC):
         for bit in range(8):
             for place in self.rules.body[bit::8].T:
                 users[place, np.arange(len(place))] |= 1 << bit
-        tests: dict[int, dict[int, int]] = {}
+        tests: dict[int, list[tuple[int, int]]] = {}
         for condition, (index, regions) in self._tests.items():
-            tests.setdefault(index, {})[condition] = regions
-        passing = {}
-        for index, masks in sorted(tests.items()):
-            variable, conditions = self.variables[index], np.array(list(masks))
-            fails = np.ones((variable.size, len(masks)), np.bool_)
-            for place, regions in enumerate(masks.values()):
-                fails[as_positions(regions), place] = False
-            failing = (np.bitwise_or.reduce(users[conditions[row]], axis=0).tobytes() for row in fails)
-            by_region = [self.active ^ int.from_bytes(bits, "little") for bits in failing]
-            passing[index] = Passing(by_region, len(self.rules))
-        return passing
+            others = self.active ^ int.from_bytes(users[condition].tobytes(), "little")
+            tests.setdefault(index, []).append((regions, others))
+        return {
+            index: Passing(_by_region(tests[index], self.variables[index].size, self.active), len(self.rules))
+            for index in sorted(tests)
+        }
 
     def rule(self, bit: int) -> Rule:
         return self.model.rules[int(self.positions[bit])]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rulebase.errors import RulebaseError
+from rulebase.inference.decide import matching_array
 from rulebase.model.conditions import Case, Condition, Op
 from rulebase.model.measures import Evidence, measure
 from rulebase.model.model import Model, Strategy
-from rulebase.model.rule_array import RuleArray
 from rulebase.model.rules import Rule
 from rulebase.options import choice, option, whole
 
@@ -46,12 +46,7 @@ def require_associations(model: Model) -> None:
 
 def recommend(model: Model, case: Case, ranking: Ranking) -> list[Suggestion]:
     """Each item that the case lacks and a matching rule concludes, with the best such rule. The best come first."""
-    rules = RuleArray.of(model.rules)
-    holds = np.array([*(each.holds(case.get(each.column)) for each in rules.pool), True])
-    matching = rules.enabled.copy()
-    for conditions in rules.body.T:
-        matching &= holds[conditions]
-    rules = rules.take(matching)
+    rules = matching_array(model, case)
     rules = rules.take(np.argsort(-measure(ranking.sort, Evidence.of(model, rules)), kind="stable"))
     rules = rules.take(np.sort(np.unique(rules.head, axis=0, return_index=True)[1])) if len(rules) else rules
     evidence = Evidence.of(model, rules)

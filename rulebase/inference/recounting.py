@@ -1,16 +1,16 @@
-"""Evidence and probabilities for rules that a person wrote."""
+"""Evidence and probabilities for rules that a person wrote. The models that come back hold a `RuleArray`."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
+
+import numpy as np
 
 from rulebase.database import identifier
 from rulebase.inference.alignment import aligned
 from rulebase.inference.calibration import calibrated, decided_rows, with_shares
 from rulebase.inference.evidence import Counts, count_matches
 from rulebase.model.columns import Column, Kind
-from rulebase.model.conditions import Condition
-from rulebase.model.model import FEW_RULES, Model, Strategy
+from rulebase.model.model import Model, Strategy
+from rulebase.model.rule_array import NONE, RuleArray
 from rulebase.model.rules import DEFAULT_ID, Rule
 from rulebase.table import Table
 
@@ -19,55 +19,39 @@ _NO_CLASS = Column(" class", Kind.TEXT, ("none",))
 
 def readable(table: Table, model: Model) -> Table:
     """As every rule reads it, the disabled too. A column that the table lacks is an error."""
-    conditions = tuple({each: None for rule in model.rules for each in rule.conditions + rule.consequent})
-    return aligned(table, replace(model, rules=(Rule(1, conditions),)).inputs)
-
-
-def _sharing(model: Model) -> Model:
-    """With the commonest conditions first in each rule. The index then tests them once for many rules."""
-    if len(model.rules) <= FEW_RULES:
-        return model
-    uses = Counter(each for rule in model.rules for each in rule.conditions)
-    rank = {condition: place for place, (condition, _) in enumerate(uses.most_common())}
-    rules = (rule._replace(conditions=tuple(sorted(rule.conditions, key=rank.__getitem__))) for rule in model.rules)
-    return replace(model, rules=tuple(rules))
+    rules = RuleArray.of(model.rules)
+    every = RuleArray.build(rules.pool, (), np.hstack([rules.body, rules.head]))
+    return aligned(table, replace(model, rules=every).inputs)
 
 
 def rows_matched(model: Model, table: Table) -> Counts:
     """For each enabled rule, on a readable table that need not hold any class."""
     classless = replace(model, target=_NO_CLASS.name, classes=(*model.classes, *_NO_CLASS.values))
-    return count_matches(_sharing(classless), table.with_column(_NO_CLASS, "NULL::VARCHAR"))[0]
+    return count_matches(classless, table.with_column(_NO_CLASS, "NULL::VARCHAR"))[0]
 
 
 def recounted(model: Model, table: Table, has_classes: bool) -> Model:
     """Each rule is counted on all the rows that it matches, wherever it stands and even if it is disabled."""
-    rules = list(model.rules)
-
-    def holding(sides: Iterable[tuple[Condition, ...]]) -> list[int]:
-        tests = tuple(Rule(number, side) for number, side in enumerate(sides, 1))
-        return list(rows_matched(replace(model, rules=tests), table).tolist())
-
+    rules = RuleArray.of(model.rules)
+    every = replace(rules, enabled=np.ones(len(rules), np.bool_))
+    correct = concluded = np.full(len(rules), NONE)
     class_counts: dict[str, int] = {}
     if has_classes:
-        every = replace(model, rules=tuple(rule._replace(enabled=True) for rule in rules))
-        matched, correct = (counts.tolist() for counts in count_matches(_sharing(every), table))
-        counts = {"matched": matched, "correct": correct}
+        matched, correct = count_matches(replace(model, rules=every), table)
         rows = table.tally(identifier(model.target))
         order = (*model.record.class_counts, *model.classes)
         class_counts = {label: rows[label,] for label in order if label in model.classes}
+    elif model.strategy is Strategy.ASSOCIATION:
+        sides = (rules.body, np.hstack([rules.body, rules.head]), rules.head)
+        matched, correct, concluded = (rows_matched(replace(model, rules=replace(every, body=s)), table) for s in sides)
     else:
-        counts = {"matched": holding(rule.conditions for rule in rules)}
-        if model.strategy is Strategy.ASSOCIATION:
-            counts["correct"] = holding(rule.conditions + rule.consequent for rule in rules)
-            counts["concluded"] = holding(rule.consequent for rule in rules)
-    uncounted = dict.fromkeys(("correct", "concluded"))
-    rules = [
-        rule._replace(**uncounted | dict(zip(counts, own, strict=True)))
-        for rule, *own in zip(rules, *counts.values(), strict=True)
-    ]
-    record = model.record._replace(rows=table.size, class_counts=class_counts)
-    default = model.default and model.default._replace(matched=None, correct=None)
-    return replace(model, rules=tuple(rules), default=default, record=record)
+        matched = rows_matched(replace(model, rules=every), table)
+    return replace(
+        model,
+        rules=replace(rules, matched=matched, correct=correct, concluded=concluded),
+        default=model.default and model.default._replace(matched=None, correct=None),
+        record=model.record._replace(rows=table.size, class_counts=class_counts),
+    )
 
 
 def with_probabilities(model: Model, table: Table, refit: bool) -> Model:
@@ -87,8 +71,14 @@ def with_probabilities(model: Model, table: Table, refit: bool) -> Model:
         scoring = fitted.scoring if refit or model.scoring.scale is None else model.scoring
         return replace(model, scoring=scoring, default=default and fitted.default and settled(default, fitted.default))
     class_count = len({*model.classes, *table.column(model.target).values})
-    decided = decided_rows(_sharing(model), table)
-    rules = tuple(map(settled, model.rules, with_shares(model.rules, decided, class_count)))
+    decided, rules = decided_rows(model, table), RuleArray.of(model.rules)
+    absent = np.isnan(rules.probability) | refit
+    estimates = with_shares(rules.take(absent), decided, class_count)
+    probability, others = rules.probability.copy(), dict(rules.others)
+    probability[absent] = estimates.probability
+    for rule_id in estimates.id.tolist():
+        others[rule_id] = tuple(pair for pair in estimates.others.get(rule_id, ()) if pair[0] in model.classes)
+    rules = replace(rules, probability=probability, others={key: shares for key, shares in others.items() if shares})
     if default:
         left_over = decided.get(DEFAULT_ID, {})
         default = settled(default, default.with_shares(left_over or model.record.class_counts, class_count))

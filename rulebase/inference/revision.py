@@ -5,9 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rulebase.inference.changes import logic
-from rulebase.model.language.printer import NO_ID, NO_WEIGHT, lacks_weight
 from rulebase.model.model import Model
-from rulebase.model.rules import DEFAULT_ID, Rule
+from rulebase.model.rules import DEFAULT_ID, NO_ID, NO_WEIGHT, Rule
 
 
 class Carried(NamedTuple):
@@ -19,7 +18,7 @@ class Carried(NamedTuple):
 
 def carried(draft: Model, baseline: Model | None, last_id: int = 0) -> Carried:
     """New ids follow `last_id`, so that a deleted rule's id is never used again."""
-    old = {rule.id: rule for rule in baseline.rules} if baseline else {}
+    old = {rule.id: rule for rule in baseline.listed} if baseline else {}
     written = list(draft.rules)
     ids = _ids(written, old, last_id)
     typed = baseline is not None and not baseline.record.class_counts  # No data could have given its probabilities.
@@ -30,7 +29,8 @@ def carried(draft: Model, baseline: Model | None, last_id: int = 0) -> Carried:
             before = written[ids.index(rule.id)]
         if before and _has_figures_of(rule, before) and rule.weight == before.weight and _differ(rule, before):
             stale.add(rule_id)
-        rules.append(_carry(rule, before, typed)._replace(id=rule_id))
+        rule = _carry(rule, before, typed)
+        rules.append(rule if rule.id == rule_id else rule._replace(id=rule_id))
     default = draft.default and _carry(draft.default, baseline.default if baseline else None, typed)
     scoring = draft.scoring
     if baseline and baseline.strategy is draft.strategy and scoring.scale is None:
@@ -48,9 +48,9 @@ def without_outdated(draft: Model, baseline: Model, others: Iterable[Model]) -> 
         return rule.id, rule.matched, rule.correct, rule.probability if rule.matched is None else None
 
     def by_figures(model: Model) -> dict[Hashable, Rule]:
-        return {figures(rule): rule for rule in (*model.rules, model.default) if rule}
+        return {figures(rule): rule for rule in model.with_default}
 
-    rules, current = [*draft.rules, *([draft.default] if draft.default else [])], by_figures(baseline)
+    rules, current = list(draft.with_default), by_figures(baseline)
     untraced = {
         place
         for place, rule in enumerate(rules)
@@ -85,7 +85,7 @@ def _ids(rules: list[Rule], old: dict[int, Rule], last_id: int) -> list[int]:
         if owners.get(rule.id) == place:
             ids.append(rule.id)
         else:
-            ids.append(unclaimed.pop(logic(rule), 0) or (last := last + 1))
+            ids.append((unclaimed and unclaimed.pop(logic(rule), 0)) or (last := last + 1))
     return ids
 
 
@@ -106,7 +106,7 @@ def _carry(rule: Rule, before: Rule | None, typed: bool) -> Rule:
         return rule._replace(probability=None, others=()) if outdated else rule
     if rule.probability is None:
         rule = rule._replace(probability=before.probability, others=before.others)
-    if lacks_weight(rule) and before.weight is not None:
+    if rule.lacks_weight and before.weight is not None:
         rule = rule._replace(weight=before.weight, tie_weight=before.tie_weight)
     return rule._replace(matched=before.matched, correct=before.correct, concluded=before.concluded)
 

@@ -8,7 +8,6 @@ from rulebase.inference.batch import require_classifier
 from rulebase.inference.links import FirstMatch, Link, Outlook, State, Test, Weighted, halves
 from rulebase.inference.regions import Categories, Variable, lowest, members, variables_of, with_cells
 from rulebase.model.conditions import Case, Condition, Op
-from rulebase.model.language.printer import OPEN_COLUMNS
 from rulebase.model.model import Model
 
 Live = list[tuple[Link, Outlook]]
@@ -40,7 +39,7 @@ class Space:
             conditions.setdefault(condition.column, []).append(condition)
         self.variables = [each for column in model.inputs for each in variables_of(column, conditions[column.name])]
         self.inputs = range(len(self.variables))
-        self.open_columns = {name for link in model.chain for name in link.record.details.get(OPEN_COLUMNS, ())}
+        self.open_columns = {name for link in model.chain for name in link.open_columns}
         """Those whose values are known only from the rules that name them."""
         for link in model.chain:
             named = [value for condition in conditions.get(link.target, ()) for value in condition.values]

@@ -7,17 +7,23 @@ from rulebase.model.columns import name_key
 from rulebase.model.model import Model
 
 
-def paths_upstream(model: Model) -> Iterator[tuple[Model, ...]]:
+def upstream_models(model: Model) -> list[Model]:
+    """Every model that it chains from, directly or not, each after those that it needs."""
+    found = {each.reference: each for direct in model.upstream for each in (*upstream_models(direct), direct)}
+    return list(found.values())
+
+
+def _paths_upstream(model: Model) -> Iterator[tuple[Model, ...]]:
     """Every path from a model to one that it chains from, directly or not."""
     for upstream in model.upstream:
         yield (model, upstream)
-        yield from ((model, *path) for path in paths_upstream(upstream))
+        yield from ((model, *path) for path in _paths_upstream(upstream))
 
 
 def check_chain(model: Model) -> None:
     """Refuse a cycle, and a column that would mean two things in one chain."""
     concluding: dict[str, Model] = {}
-    for path in paths_upstream(model):
+    for path in _paths_upstream(model):
         last = path[-1]
         tested = {name_key(column.name) for column in last.tested}
         targets = {name_key(each.target) for each in path[:-1]}

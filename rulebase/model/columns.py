@@ -17,6 +17,9 @@ Value = str | float
 BASKET = "items"
 """The name of the column that holds baskets."""
 
+NOT_AVAILABLE = ("NA", "N/A", "null", "NaN", "#N/A")
+"""Missing among numbers and dates, but values among text."""
+
 _MOST_CODES = 10
 _EPOCH = datetime(1970, 1, 1)
 _WITH_ENDING = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0)?|([0-9]{4}-[0-9]{2}-[0-9]{2})(?: 00:00:00)?")
@@ -139,6 +142,11 @@ class Column:
     def from_json(cls, data: Mapping[str, Any]) -> "Column":
         converters: dict[str, Any] = {"kind": Kind, "values": tuple, "missing": tuple, "spellings": dict}
         return cls(**{key: converters[key](entry) if key in converters else entry for key, entry in data.items()})
+
+
+def usual_missing(kind: Kind) -> tuple[str, ...]:
+    """The missing markers of a column that names none."""
+    return ("", "?", *NOT_AVAILABLE) if kind.ordered else ("", "?")
 
 
 def tidy(text: str) -> str:

@@ -58,11 +58,10 @@ def rules_html(model: Model, rules: Sequence[Rule]) -> str:
 
 
 def _caption(model: Model, selected: int) -> str:
-    name = model.reference if model.version else model.name or "Model"
     part = "" if selected == len(model.rules) else f"{selected:,} of "
     how = _STRATEGIES[model.strategy].format(k=model.scoring.k)
     chained = "".join(f" It takes {each.target} from {each.reference}." for each in model.upstream)
-    return f"{name}: {part}{counted(len(model.rules), 'rule')}; {how}.{chained}"
+    return f"{model.title}: {part}{counted(len(model.rules), 'rule')}; {how}.{chained}"
 
 
 def _row(tag: str, cells: Sequence[str]) -> str:

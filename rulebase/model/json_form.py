@@ -5,11 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from rulebase.errors import RulebaseError, suggestion
-from rulebase.model.columns import BASKET, Column, Kind
+from rulebase.model.columns import BASKET, Column, Kind, usual_missing
 from rulebase.model.conditions import Condition, Op
-from rulebase.model.language.printer import NO_ID, NO_WEIGHT, OPEN_COLUMNS, usual_missing
-from rulebase.model.model import Model, Record, Scoring, Strategy
-from rulebase.model.rules import DEFAULT_ID, Rule, rule_id
+from rulebase.model.model import OPEN_COLUMNS, Model, Record, Scoring, Strategy
+from rulebase.model.rules import DEFAULT_ID, NO_ID, NO_WEIGHT, Rule, rule_id
 
 _READING = ("spellings", "missing", "keep_case")
 _TYPE_NAMES = {str: "text", float: "a number", int: "a whole number", bool: "true or false", list: "a list"}
@@ -40,7 +39,7 @@ def model_head(model: Model) -> dict[str, Any]:
         "class_counts": dict(model.record.class_counts),
         "comment": model.comment,
         "columns": [{key: _plain(entry) for key, entry in column.to_json().items()} for column in model.columns],
-        "open_columns": list(model.record.details.get(OPEN_COLUMNS, ())),
+        "open_columns": model.open_columns,
         "upstream": [model_json(upstream) for upstream in model.upstream],
     }
 
@@ -65,7 +64,6 @@ def rule_json(rule: Rule) -> dict[str, Any]:
 def model_from_json(data: Any) -> Model:
     """Only the types are checked. `import` checks the meaning, by reading the model's printed form."""
     strategy = _choice(Strategy, _get(data, "strategy", str, Strategy.FIRST_MATCH.value), "strategy")
-    weighted = strategy in (Strategy.WEIGHTED_SUM, Strategy.BEST_K_MEAN)
     target = _get(data, "target", str, "" if strategy is Strategy.ASSOCIATION else _REQUIRED)
     reading = _column({**_get(data, "class_reading", dict, {}), "name": target, "kind": Kind.TEXT.value})
     record = Record(
@@ -79,7 +77,7 @@ def model_from_json(data: Any) -> Model:
         target=target,
         classes=_texts(data, "classes"),
         columns=_each(data, "columns", _column, ()),
-        rules=_each(data, "rules", lambda entry: _rule(entry, weighted), _REQUIRED),
+        rules=_each(data, "rules", lambda entry: _rule(entry, strategy.weighted), _REQUIRED),
         default=_default(data),
         strategy=strategy,
         scoring=_scoring(_get(data, "scoring", dict, {})),

@@ -6,13 +6,15 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rulebase.errors import RulebaseError, suggestion
+from rulebase.errors import RulebaseError, counted, suggestion
 from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.conditions import Condition
 from rulebase.model.rules import Rule
 
 FEW_RULES = 1000
-"""Up to this many rules are objects, and one SQL `CASE`. More are arrays, matched through an index."""
+"""Up to this many rules are objects. More are arrays."""
+OPEN_COLUMNS = "open_columns"
+"""The key of `Model.open_columns` in `Record.details`."""
 
 
 class Strategy(StrEnum):
@@ -20,6 +22,10 @@ class Strategy(StrEnum):
     WEIGHTED_SUM = "weighted_sum"
     BEST_K_MEAN = "best_k_mean"
     ASSOCIATION = "association"  # the rules recommend items, and classify nothing
+
+    @property
+    def weighted(self) -> bool:
+        return self in (Strategy.WEIGHTED_SUM, Strategy.BEST_K_MEAN)
 
 
 class Scoring(NamedTuple):
@@ -80,13 +86,34 @@ class Model:
     version: int = 0
     record: Record = field(default_factory=Record)
 
+    def __repr__(self) -> str:
+        return f"<Model {self.title}: {counted(len(self.rules), 'rule')}, size {self.size:,}>"
+
+    @property
+    def title(self) -> str:
+        return self.reference if self.version else self.name or self.target or "unsaved"
+
     @property
     def reference(self) -> str:
         return f"{self.name}@{self.version}"
 
     @property
     def weighted(self) -> bool:
-        return self.strategy in (Strategy.WEIGHTED_SUM, Strategy.BEST_K_MEAN)
+        return self.strategy.weighted
+
+    @property
+    def open_columns(self) -> list[str]:
+        """Those whose values are known only from the rules, so that a rule may name more."""
+        return list(self.record.details.get(OPEN_COLUMNS, ()))
+
+    @cached_property
+    def listed(self) -> tuple[Rule, ...]:
+        """The rules as objects. An array makes them anew for each loop."""
+        return tuple(self.rules)
+
+    @property
+    def with_default(self) -> tuple[Rule, ...]:
+        return (*self.listed, self.default) if self.default else self.listed
 
     @cached_property
     def conclusion(self) -> Column:

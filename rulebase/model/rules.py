@@ -1,5 +1,6 @@
 """A rule: conditions, a conclusion, the parameters that decide answers, and the evidence that never does."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,10 @@ from rulebase.errors import RulebaseError
 from rulebase.model.conditions import Condition
 
 DEFAULT_ID = 0
+NO_ID = -1
+"""Of a rule that was just written."""
+NO_WEIGHT = math.nan
+"""Of a weighted model's rule that states none. None would mean that it casts no vote."""
 Shares = tuple[tuple[str, float], ...]
 
 PRIOR_ROWS = 2
@@ -45,6 +50,10 @@ class Rule(NamedTuple):
     @property
     def size(self) -> int:
         return sum(condition.size for condition in self.conditions + self.consequent)
+
+    @property
+    def lacks_weight(self) -> bool:
+        return self.weight is not None and math.isnan(self.weight)
 
     def distribution(self, classes: Sequence[str]) -> dict[str, float] | None:
         """The probability of every class where this rule decides, if it has any."""

@@ -2,7 +2,6 @@ import random
 
 import pytest
 
-from rulebase.inference import recounting
 from rulebase.inference.calibration import calibrated
 from rulebase.inference.decide import decide
 from rulebase.inference.recounting import recounted, with_probabilities
@@ -13,8 +12,7 @@ from tests.tables import table_of
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_counts_are_those_found_row_by_row_and_probabilities_a_learners(db, monkeypatch, seed):
-    monkeypatch.setattr(recounting, "FEW_RULES", 1000 * (seed % 2))
+def test_counts_are_those_found_row_by_row_and_probabilities_a_learners(db, seed):
     rng = random.Random(seed)
     model = random_model(rng, Strategy.FIRST_MATCH, 10, chained=seed % 3 == 0)
     cases = [case | {model.target: rng.choice(model.classes)} for case in random_cases(rng, model, 70)]

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rulebase.database import identifier
-from rulebase.inference import batch, decide
+from rulebase.inference import batch, decide, index
 from rulebase.inference.calibration import distributions
 from rulebase.inference.evidence import count_matches, usage
 from rulebase.inference.query import Query, apply
@@ -19,10 +19,17 @@ from tests.random_models import random_cases, random_model, raw_columns
 from tests.tables import table_of
 
 
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    """So that a few hundred rows and a few rules cross every kind of boundary in the index."""
+    for name, size in {"_CELLS_FETCHED": 0, "_BLOCK_ROWS": 300, "_WORDS_AT_ONCE": 10, "_VOTERS_A_CALL": 3}.items():
+        monkeypatch.setattr(index, name, size)
+
+
 def sample(db, seed, **kind):
     rng = random.Random(seed)
     model = random_model(rng, **kind)
-    cases = random_cases(rng, model, 60)
+    cases = random_cases(rng, model, 600 if seed % 5 == 1 else 60)
     columns = [*raw_columns(model), Column(model.target, Kind.TEXT, model.classes)]
     for case in cases:
         case[model.target] = rng.choice(model.classes)

@@ -6,8 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rulebase.errors import RulebaseError, suggestion
-from rulebase.model.columns import BASKET, Column, Kind, name_key
-from rulebase.model.language.printer import usual_missing
+from rulebase.model.columns import BASKET, Column, Kind, name_key, usual_missing
 from rulebase.model.language.syntax import Node, Statement, statements
 from rulebase.model.language.values import ordered_value, text_value
 from rulebase.model.model import Scoring, Strategy

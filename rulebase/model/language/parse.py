@@ -8,11 +8,10 @@ from typing import Any
 from rulebase.errors import RulebaseError
 from rulebase.model.columns import Column, Kind, name_key
 from rulebase.model.language.header import Reference, Section, sections
-from rulebase.model.language.printer import NO_ID, NO_WEIGHT, OPEN_COLUMNS, lacks_weight
 from rulebase.model.language.syntax import Statement
 from rulebase.model.language.vocabulary import Known, Vocabulary
-from rulebase.model.model import Model, Record, Strategy
-from rulebase.model.rules import DEFAULT_ID, Rule
+from rulebase.model.model import OPEN_COLUMNS, Model, Record, Strategy
+from rulebase.model.rules import DEFAULT_ID, NO_ID, NO_WEIGHT, Rule
 from rulebase.model.text import name_text
 
 _HIGHEST_ID = 10**9
@@ -29,7 +28,7 @@ def parse_rules(
     header = sections(f"STRATEGY {section.strategy}\nTARGET {name_text(target)}")[0]
     rules = Section({**header.by_kind, "rule": section.all("rule")})
     known = Known((*columns, Column(target, Kind.TEXT, tuple(classes))), strict=True)
-    return _numbered([rule._replace(weight=None) if lacks_weight(rule) else rule for rule in draft(rules, known).rules])
+    return _numbered([rule._replace(weight=None) if rule.lacks_weight else rule for rule in draft(rules, known).rules])
 
 
 def parse_model(text: str, source: str = "") -> Model:
@@ -41,7 +40,7 @@ def parse_model(text: str, source: str = "") -> Model:
             raise RulebaseError(f"Model '{absent[0]}' is not in this text. Use `import`, which looks in the rulebase.")
         known = Known(strict=bool(section.all("column")))
         model = draft(section, known, [read[name_key(name)] for name in wanted])
-        if any(map(lacks_weight, model.rules)):
+        if any(rule.lacks_weight for rule in model.rules):
             raise RulebaseError("A rule has no POINTS or WEIGHT. Give it one, or use `import`, which fits it to data.")
         model = read[name_key(model.name)] = replace(model, rules=_numbered(model.rules))
     return model
@@ -88,7 +87,7 @@ def draft(section: Section, known: Known, upstream: Sequence[Model] = ()) -> Mod
 
 def _rule(statement: Statement, strategy: Strategy, words: Vocabulary) -> Rule:
     parts, is_default = statement.node.parts, statement.node.kind == "default"
-    weighted = strategy in (Strategy.WEIGHTED_SUM, Strategy.BEST_K_MEAN)
+    weighted = strategy.weighted
     given: dict[str, Any] = {}
     if strategy is Strategy.ASSOCIATION:
         given["consequent"] = words.conditions(statement, parts[1])

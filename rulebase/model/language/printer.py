@@ -1,22 +1,16 @@
 """Models as text that `parse` reads back to the same model."""
 
-import math
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from rulebase.model.columns import Column, Kind, spell
+from rulebase.model.chains import upstream_models
+from rulebase.model.columns import Column, spell, usual_missing
 from rulebase.model.model import Model, Scoring, Strategy
-from rulebase.model.rules import DEFAULT_ID, Rule
+from rulebase.model.rules import DEFAULT_ID, NO_ID, Rule
 from rulebase.model.text import UNSAFE, conjunction_text, name_text, quoted, value_text
 
 NOTE = "--:"
 """Starts a remark for the reader which, unlike a comment, is no part of the model."""
-NO_ID = -1
-"""Of a rule that was just written."""
-NO_WEIGHT = math.nan
-"""Of a weighted model's rule that states none. None would mean that it casts no vote."""
-OPEN_COLUMNS = "open_columns"
-"""In `Record.details`: the columns whose values are known only from the rules, so that a rule may name more."""
 
 _HOW_TO_READ = {
     Strategy.WEIGHTED_SUM: "Add up the points of every rule that matches. The class with the most wins.",
@@ -39,7 +33,7 @@ def header_lines(model: Model, with_upstream: bool = True) -> Iterator[str]:
         yield from (line and f"  {line}" for line in model_lines(upstream, with_upstream=False))
         yield from ("END", "")
     yield from comment_lines(model.comment)
-    incomplete = model.record.details.get(OPEN_COLUMNS, ())
+    incomplete = model.open_columns
     if model.record.algorithm:
         yield f"ALGORITHM {name_text(model.record.algorithm)}"
     if model.target:
@@ -80,15 +74,11 @@ def rule_text(model: Model, rule: Rule) -> str:
     if rule.id == DEFAULT_ID:
         return f"ELSE {conclusion}"
     text = f"IF {conjunction_text(rule.conditions) or 'TRUE'} THEN {conclusion}"
-    if rule.weight is not None and not lacks_weight(rule):
+    if rule.weight is not None and not rule.lacks_weight:
         text += _points(rule.weight) if model.strategy is Strategy.WEIGHTED_SUM else f" WEIGHT {spell(rule.weight)}"
     elif rule.weight is None and model.weighted:
         text += " NO VOTE"
     return text if rule.enabled else f"{text} DISABLED"
-
-
-def lacks_weight(rule: Rule) -> bool:
-    return rule.weight is not None and math.isnan(rule.weight)
 
 
 def note_line(text: str) -> str:
@@ -116,17 +106,6 @@ def strategy_line(model: Model) -> str:
 
 def start_lines(model: Model) -> Iterator[str]:
     return (f"START {_conclusion(model.target, label)}{_points(points)}" for label, points in model.scoring.base)
-
-
-def upstream_models(model: Model) -> list[Model]:
-    """Every model that it chains from, directly or not, each after those that it needs."""
-    found = {each.reference: each for direct in model.upstream for each in (*upstream_models(direct), direct)}
-    return list(found.values())
-
-
-def usual_missing(kind: Kind) -> tuple[str, ...]:
-    """The missing markers of a column that names none."""
-    return ("", "?", "NA", "N/A", "null", "NaN", "#N/A") if kind.ordered else ("", "?")
 
 
 def _column_clauses(column: Column, incomplete: bool) -> str:

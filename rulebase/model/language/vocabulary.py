@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 
 from rulebase.errors import suggestion
-from rulebase.model.columns import Column, Kind, Value, is_word, name_key, spell
+from rulebase.model.columns import Column, Kind, Value, is_word, name_key, spell, usual_missing
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.language.header import Declared, Section, conclusion, declaration, tested
-from rulebase.model.language.printer import usual_missing
 from rulebase.model.language.syntax import Node, Statement
 from rulebase.model.language.values import is_number, kind_shown, ordered_value, text_value
 from rulebase.model.model import Model
