@@ -1,11 +1,11 @@
 -- Set difference: take the rows that hold every item of a set out of one tid-list.
-UPDATE {tidlists} AS open
-SET bits = open.bits & ~covered.bits
-FROM (
+CREATE OR REPLACE TABLE {open} AS
+SELECT block, item, coalesce(open.bits & ~covered.bits, open.bits) AS bits
+FROM {open} AS open
+LEFT JOIN (
     SELECT block, bit_and(bits) AS bits
     FROM {tidlists}
     WHERE item IN ({items})
     GROUP BY block
     HAVING count(*) = {length}
-) AS covered
-WHERE open.item = {item} AND open.block = covered.block
+) AS covered USING (block)

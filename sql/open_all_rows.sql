@@ -1,5 +1,2 @@
--- A working copy of the tid-lists, with one more item that every row holds.
-SELECT block, item, bits FROM {tidlists}
-UNION ALL
-SELECT block::INTEGER, {item}, ~bitstring('0', {width}) FROM range({blocks}) AS blocks(block)
-ORDER BY block, item
+-- The tid-list of one more item, which every row holds: the union of the classes' tid-lists.
+SELECT block, {item} AS item, bit_or(bits) AS bits FROM {tidlists} WHERE item >= {first_class} GROUP BY block

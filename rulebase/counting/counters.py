@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebase.counting.tidlists import Transactions
+from rulebase.counting.tidlists import Bitmaps, Transactions
 from rulebase.errors import RulebaseError
 from rulebase.model.rule_array import Indices
 
@@ -28,10 +28,10 @@ class PartsCounter:
         self.parts = transactions.bitmap_parts
 
     def count(self, itemsets: Indices) -> Counts:
-        def count_part(bitmaps: NDArray[np.uint64]) -> Counts:
+        def count_part(bitmaps: Bitmaps) -> Counts:
             from rulebase.counting.memory_counter import count_bitmaps
 
-            return count_bitmaps(bitmaps, np.ascontiguousarray(itemsets))
+            return count_bitmaps(bitmaps.bits, np.ascontiguousarray(bitmaps.places[itemsets]))
 
         return self.parts.total(count_part) if len(itemsets) else np.zeros(0, np.int64)
 
@@ -46,12 +46,3 @@ def make_counter(engine: str, transactions: Transactions) -> Counter:
     from rulebase.counting.sql_counter import SqlCounter
 
     return SqlCounter(transactions)
-
-
-def starts_of_runs(rows: Indices) -> NDArray[np.bool_]:
-    """Whether each row differs from the one before."""
-    starts = np.zeros(len(rows), np.bool_)
-    starts[:1] = True
-    for column in rows.T:
-        starts[1:] |= column[1:] != column[:-1]
-    return starts

@@ -54,22 +54,16 @@ class Items:
     def to_json(self) -> str:
         return json.dumps([[condition.to_json() for condition in item] for item in self.all])
 
-    def sql(self) -> str:
-        """A row's items as a list, with NULL for a missing value."""
-        lists, singles = [], []
-        for column, start in zip(self.columns, self.starts, strict=False):
-            cell = identifier(column.name)
-            if column.kind is Kind.BASKET:
-                lists.append(f"list_transform({cell}, lambda entry: {start} + {code_sql('entry', column.values)})")
-            elif column.kind is Kind.TEXT and 0 < len(column.values) <= _FEW_VALUES:
-                choices = "".join(f"WHEN {literal(value)} THEN {start + i} " for i, value in enumerate(column.values))
-                singles.append(f"CASE {cell} {choices}END")
-            elif column.kind is Kind.TEXT:
-                singles.append(f"{start} + {code_sql(cell, column.values)}")
-            else:
-                cuts = self.cuts.get(column.name, ())
-                below = "".join(f"WHEN {cell} <= {literal(cut)} THEN {start + i} " for i, cut in enumerate(cuts))
-                singles.append(f"CASE {below}WHEN {cell} IS NOT NULL THEN {start + len(cuts)} END")
+    def cells(self) -> list[str]:
+        """SQL for each column's item, or for a basket's list of them. It is NULL for a missing value."""
+        starts = zip(self.columns, self.starts, strict=False)
+        return [_item_sql(column, start, self.cuts.get(column.name, ())) for column, start in starts]
+
+    def sql(self, cells: Sequence[str] | None = None) -> str:
+        """A row's items as one list, made of the `cells`. The items of baskets come first."""
+        pairs = list(zip(self.columns, cells or self.cells(), strict=True))
+        singles = [cell for column, cell in pairs if column.kind is not Kind.BASKET]
+        lists = [cell for column, cell in pairs if column.kind is Kind.BASKET]
         lists += [f"[{', '.join(singles)}]::INTEGER[]"] if singles or not lists else []
         return lists[0] if len(lists) == 1 else f"list_concat({', '.join(lists)})"
 
@@ -110,6 +104,19 @@ class Wording:
             result[rows, filled], result[rows, filled + 1] = parts[items].T
             filled += lengths[items]
         return result[:, :width]
+
+
+def _item_sql(column: Column, start: int, cuts: Sequence[Value]) -> str:
+    cell = identifier(column.name)
+    if column.kind is Kind.BASKET:
+        return f"list_transform({cell}, lambda entry: {start} + {code_sql('entry', column.values)})"
+    if column.kind.ordered:
+        below = "".join(f"WHEN {cell} <= {literal(cut)} THEN {start + i} " for i, cut in enumerate(cuts))
+        return f"CASE {below}WHEN {cell} IS NOT NULL THEN {start + len(cuts)} END"
+    if 0 < len(column.values) <= _FEW_VALUES:
+        choices = "".join(f"WHEN {literal(value)} THEN {start + i} " for i, value in enumerate(column.values))
+        return f"CASE {cell} {choices}END"
+    return f"({start} + {code_sql(cell, column.values)})::INTEGER"
 
 
 def _items_of(column: Column, cuts: Sequence[Value]) -> list[Item]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebase.counting.counters import Counter, Counts, starts_of_runs
+from rulebase.counting.counters import Counter, Counts
+from rulebase.counting.ordering import starts_of_runs
+from rulebase.errors import RulebaseError
 from rulebase.model.rule_array import Indices
 
 MAX_CANDIDATES = 3_000_000
@@ -40,6 +42,14 @@ class Bound:
         nothing_new, self.used = used == self.used, used
         return None if nothing_new else np.concatenate(admitted)
 
+    def admit_singles(self, count: int) -> None:
+        """The first level, without which there is no result to give."""
+        if count > self.limit:
+            raise RulebaseError(
+                f"Even one-item rules have {count:,} candidates. Raise --max-candidates or --min-support."
+            )
+        self.used = count
+
     def note(self, searched: str) -> str:
         return (
             f"The search was cut short: it covered all {searched}, but the next level would pass "
@@ -62,11 +72,12 @@ def search(
     Within a candidate, and from one to the next, items follow any one order. The first `anchored` items of a
     set decide its `threshold`, so only subsets that keep them need be frequent. With `charge_joins`, a union
     counts against the bound even if a subset rules it out, so that a depth-first search can stop at the same level.
+    A counter may give a row of counts for each set, of which the first is its support.
     """
     candidates = bound.admit(first)
     while candidates is not None and len(candidates):
         supports = counter.count(candidates)
-        frequent = supports >= threshold(candidates)
+        frequent = supports.reshape(len(candidates), -1)[:, 0] >= threshold(candidates)
         level = candidates[frequent]
         yield level, supports[frequent]
         if max_length is not None and level.shape[1] >= max_length:

@@ -19,7 +19,7 @@ def sized(loop: Function, steps: int) -> Function:
 
 def load_numba_meanwhile() -> None:
     """While DuckDB reads the data, Python has nothing else to do."""
-    Thread(target=import_module, args=["rulebase.kernels"]).start()
+    Thread(target=lambda: import_module("rulebase.kernels").warm_up()).start()
 
 
 @cache

@@ -15,11 +15,12 @@ _WORDS_A_CALL = 2**26
 class MemoryCounter:
     def __init__(self, transactions: Transactions) -> None:
         self.db = transactions.table.db
-        self.bitmaps = transactions.bitmaps
+        self.bitmaps, self.places, _ = transactions.bitmaps
 
     def count(self, itemsets: Indices) -> Counts:
         chunk = max(1, _WORDS_A_CALL // self.bitmaps.shape[1])
-        parts = [np.ascontiguousarray(itemsets[start : start + chunk]) for start in range(0, len(itemsets), chunk)]
+        itemsets = np.ascontiguousarray(self.places[itemsets])
+        parts = [itemsets[start : start + chunk] for start in range(0, len(itemsets), chunk)]
         supports = [np.zeros(0, np.int64)]
         with progress("Counting", len(parts)) as advance:
             for part in self.db.map(lambda part: count_bitmaps(self.bitmaps, part), parts):

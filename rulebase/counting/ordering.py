@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebase.counting.counters import starts_of_runs
 from rulebase.model.rule_array import Indices
 
 BLOCK = 2**14
@@ -53,6 +52,15 @@ def order_by(keys: Iterable[NDArray[Any]], rows: int) -> NDArray[np.int64]:
 def set_order(sets: Indices) -> NDArray[np.int64]:
     """Itemset order. Padding sorts first, so a set comes before those that extend it."""
     return order_by(sets.T, len(sets))
+
+
+def starts_of_runs(rows: NDArray[Any]) -> NDArray[np.bool_]:
+    """Whether each row differs from the one before."""
+    starts = np.zeros(len(rows), np.bool_)
+    starts[:1] = True
+    for column in rows.T:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
 
 
 def distinct_sets(sets: Indices) -> tuple[Indices, NDArray[np.int64]]:

@@ -1,10 +1,14 @@
 """The `sql` engine: supports counted by DuckDB, block by block, so that the data may exceed memory."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from rulebase.counting.counters import Counts, starts_of_runs
+from rulebase.counting.counters import Counts
+from rulebase.counting.ordering import starts_of_runs
 from rulebase.counting.tidlists import Transactions
 from rulebase.database import statement
 from rulebase.feedback import progress
@@ -12,9 +16,12 @@ from rulebase.model.rule_array import Indices
 
 _WORDS_A_STATEMENT = 2**23
 """Bounds a statement's memory, and its time to a fraction of a second."""
+_FEWEST_WORDS = 2**19
+"""A smaller job is not worth sharing among threads."""
 _BYTES_A_WORD = 256
 """With its copies in a statement's joins, and room for the tables beside them."""
-_CANDIDATES_A_STATEMENT = 2**16
+_WORDS_A_ROW = 16
+"""What a row of a statement costs beside its bits."""
 
 
 class SqlCounter:
@@ -24,38 +31,54 @@ class SqlCounter:
         self.tidlists = transactions.vertical
 
     def count(self, itemsets: Indices) -> Counts:
+        return self.count_by_class(itemsets).sum(axis=1, dtype=np.int64)
+
+    def count_by_class(self, itemsets: Indices) -> NDArray[Any]:
+        """(sets, classes). There is a single column unless the transactions are `ByClass`."""
         if itemsets.shape[1] == 1:
             itemsets = itemsets.repeat(2, axis=1)
-        words, blocks = self.transactions.width // 64, self.transactions.blocks
-        limit = self.db.resources.memory_limit
-        budget = min(_WORDS_A_STATEMENT, limit // (_BYTES_A_WORD * self.db.threads)) if limit else _WORDS_A_STATEMENT
-        chunk = max(1, min(_CANDIDATES_A_STATEMENT, budget // words))
-        stride = max(1, budget // (words * (min(chunk, len(itemsets)) + len(self.transactions.items))))
-        jobs = [(start, block) for start in range(0, len(itemsets), chunk) for block in range(0, blocks, stride)]
+        labels, weights = np.array([(max(run.label, 0), run.weight) for run in self.transactions.blocks]).T
+        classes, jobs = int(labels.max()) + 1, list(self._jobs(len(itemsets)))
 
-        def count_part(job: tuple[int, int]) -> Counts:
-            start, block = job
-            return self._count(itemsets[start : start + chunk], block, min(block + stride, blocks) - 1)
+        def count_part(job: tuple[slice, range]) -> NDArray[np.float64]:
+            sets = itemsets[job[0]]
+            candidates, blocks, supports = self._count(sets, job[1])
+            return np.bincount(candidates * classes + labels[blocks], supports * weights[blocks], len(sets) * classes)
 
-        supports = np.zeros(len(itemsets), np.int64)
+        counts = np.zeros((len(itemsets), classes), np.min_scalar_type(self.transactions.table.size))
         with progress("Counting", len(jobs)) as advance:
-            for (start, _), part in zip(jobs, self.db.map(count_part, jobs), strict=True):
-                supports[start : start + chunk] += part
+            for (sets, _), part in zip(jobs, self.db.map(count_part, jobs), strict=True):
+                counts[sets] += part.reshape(-1, classes).astype(counts.dtype)
                 advance(1)
-        return supports
+        return counts
 
-    def _count(self, itemsets: Indices, first_block: int, last_block: int) -> Counts:
+    def _jobs(self, count: int) -> Iterator[tuple[slice, range]]:
+        """The candidates and the blocks for each statement. Blocks come first, so that each is read from disk once."""
+        widths = [run.words + _WORDS_A_ROW for run in self.transactions.blocks]
+        lists = len(self.transactions.listed)
+        budget = min(_WORDS_A_STATEMENT, max(_FEWEST_WORDS, count * sum(widths) // self.db.threads + 1))
+        if limit := self.db.resources.memory_limit:
+            budget = min(budget, limit // (_BYTES_A_WORD * self.db.threads))
+        # Few enough blocks that their tid-lists take half a statement at most, and the candidates a good many.
+        groups = np.cumsum([0, *widths[:-1]]) // max(1, budget // (2 * lists + min(count, 500) + 1))
+        edges = [*np.flatnonzero(starts_of_runs(groups[:, None])).tolist(), len(widths)]
+        for start, stop in pairwise(edges):
+            chunk = -(-budget // sum(widths[start:stop]))
+            yield from ((slice(first, first + chunk), range(start, stop)) for first in range(0, count, chunk))
+
+    def _count(self, itemsets: Indices, blocks: range) -> list[Counts]:
         starts = starts_of_runs(itemsets[:, :-1])
         prefixes = {f"item{i}": np.ascontiguousarray(items) for i, items in enumerate(itemsets[starts, :-1].T)}
-        places = range(len(prefixes))
         select = statement(
             "count_supports",
             tidlists=self.tidlists,
-            first_block=first_block,
-            last_block=last_block,
-            intersection=" & ".join(f"t{i}.bits" for i in places),
+            start=blocks.start,
+            stop=blocks.stop,
+            intersection=" & ".join(f"t{i}.bits" for i in range(len(prefixes))),
             joins=" ".join(
-                f"LEFT JOIN lists t{i} ON t{i}.item = item{i} AND t{i}.block = blocks.block" for i in places
+                f"LEFT JOIN lists t{i} ON t{i}.item = item{i} AND t{i}.block = blocks.block "
+                f"AND t{i}.item BETWEEN {items.min()} AND {items.max()}"
+                for i, items in enumerate(prefixes.values())
             ),
         )
         candidates = {
@@ -66,8 +89,7 @@ class SqlCounter:
         with self.db.connection.cursor() as cursor:
             cursor.register("prefixes", {"prefix": np.arange(starts.sum()), **prefixes})
             cursor.register("candidates", candidates)
-            result = cursor.execute(select).fetchnumpy()
-        return np.bincount(result["candidate"], result["support"], len(itemsets)).astype(np.int64)
+            return list(cursor.execute(select).fetchnumpy().values())
 
 
 class OpenRowCounter(SqlCounter):
@@ -76,12 +98,13 @@ class OpenRowCounter(SqlCounter):
     def __init__(self, transactions: Transactions) -> None:
         super().__init__(transactions)
         self.open = len(transactions.items)
-        shape = {"width": transactions.width, "blocks": transactions.blocks}
-        self.tidlists = self.db.create(
-            "tidlists", statement("open_all_rows", tidlists=self.tidlists, item=self.open, **shape)
+        select = statement(
+            "open_all_rows", tidlists=self.tidlists, item=self.open, first_class=transactions.first_class
         )
+        self._open_list = self.db.create("open_rows", select)
+        self.tidlists = f"(FROM {self.tidlists} UNION ALL FROM {self._open_list})"
 
     def close(self, itemset: Sequence[int]) -> None:
         """The rows that hold all these items are no longer open."""
-        items = ", ".join(map(str, itemset))
-        self.db.run(statement("close_rows", tidlists=self.tidlists, item=self.open, items=items, length=len(itemset)))
+        parts = {"open": self._open_list, "tidlists": self.transactions.vertical, "length": len(itemset)}
+        self.db.run(statement("close_rows", items=", ".join(map(str, itemset)), **parts))

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +13,44 @@ from numpy.typing import NDArray
 from rulebase.counting.items import Items
 from rulebase.database import statement
 from rulebase.feedback import progress
-from rulebase.model.rule_array import Indices
+from rulebase.model.rule_array import NONE, Indices
 from rulebase.table import Parts, Table, Tidlists
 
 BLOCK_ROWS = 65_536
-_BLOCKS_AT_ONCE = 16
+RUN_ROWS = 16 * BLOCK_ROWS
 _USUAL_MEMORY = 4 * 10**9
+
+
+class Run(NamedTuple):
+    """Rows whose tid-lists one statement builds, as blocks of one width."""
+
+    select: str
+    """Gives (tid, items), with tids counted from 0."""
+    rows: int
+    label: int = NONE
+    """The class of them all, if they share one."""
+    weight: int = 1
+    """How many times each counts."""
+
+    @property
+    def blocks(self) -> int:
+        return -(-self.rows // BLOCK_ROWS)
+
+    @property
+    def words(self) -> int:
+        """A block's width, in 64-bit words."""
+        return -(-self.rows // (64 * self.blocks))
+
+
+class Bitmaps(NamedTuple):
+    """Tid-lists in memory. The order of the bits is the same for all, but is not the rows'."""
+
+    bits: NDArray[np.uint64]
+    """(tid-lists, words)"""
+    places: Indices
+    """Where each item is in `bits`. Those without a tid-list share an empty one."""
+    weights: NDArray[np.int64]
+    """How many times each bit of a word counts."""
 
 
 @dataclass
@@ -35,26 +68,40 @@ class Transactions:
     least_support: int = 1
     """Rarer items get no tid-list, and count as held by no row in any larger set."""
     cache: TidlistCache | None = None
+    classes: int = 0
+    """The last so many items are classes, which get a tid-list however rare they are."""
 
-    def at_least(self, least_support: int) -> "Transactions":
+    def at_least(self, least_support: int) -> Self:
         """The same rows, with tid-lists only for the items that have this support."""
         narrowed = replace(self, least_support=least_support)
         vars(narrowed).update({name: vars(self)[name] for name in ("horizontal", "supports") if name in vars(self)})
         return narrowed
 
     @property
-    def blocks(self) -> int:
-        return max(1, -(-self.table.size // BLOCK_ROWS))
+    def first_class(self) -> int:
+        return len(self.items) - self.classes
 
-    @property
-    def width(self) -> int:
-        """The rows in a block: all blocks alike, in whole 64-bit words."""
-        return 64 * max(1, -(-self.table.size // (64 * self.blocks)))
+    @cached_property
+    def listed(self) -> NDArray[np.int64]:
+        """The items that have a tid-list."""
+        return np.flatnonzero((self.supports >= self.least_support) | (np.arange(len(self.items)) >= self.first_class))
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        select = f"SELECT tid % {RUN_ROWS} AS tid, items FROM {self.horizontal} AS rows WHERE rows.tid BETWEEN "
+        starts = range(0, self.table.size, RUN_ROWS)
+        return [Run(f"{select}{at} AND {at + RUN_ROWS - 1}", min(RUN_ROWS, self.table.size - at)) for at in starts]
+
+    @cached_property
+    def blocks(self) -> list[Run]:
+        """The run that each block is part of."""
+        return [run for run in self.runs for _ in range(run.blocks)]
 
     @cached_property
     def _key(self) -> str:
         columns = [(each.name, each.kind, each.values, self.items.cuts.get(each.name)) for each in self.items.columns]
-        return hashlib.sha256(json.dumps([self.table.size, self.least_support, columns]).encode()).hexdigest()
+        parts = [type(self).__name__, self.table.size, self.least_support, self.classes, columns]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     @cached_property
     def _cached(self) -> Tidlists | None:
@@ -118,41 +165,47 @@ class Transactions:
         """The name of a table (block, item, bits). An item that a block lacks has no row for it."""
         if self._cached:
             return self._cached.lists
-        db, name = self.table.db, self.table.db.new_name("tidlists")
+        db, name, block = self.table.db, self.table.db.new_name("tidlists"), 0
         db.run(f"CREATE TABLE {name} (block INTEGER, item INTEGER, bits BITSTRING USING COMPRESSION uncompressed)")
-        parts = {"tidlists": name, "transactions": self.horizontal, "width": self.width}
         with (
-            db.viewing({"item": np.flatnonzero(self.supports >= self.least_support)}) as wanted,
-            progress("Building tid-lists", self.blocks) as advance,
+            db.viewing({"item": self.listed}) as wanted,
+            progress("Building tid-lists", len(self.blocks)) as advance,
         ):
-            for block in range(0, self.blocks, _BLOCKS_AT_ONCE):
-                start, stop = block * self.width, (block + _BLOCKS_AT_ONCE) * self.width
-                db.run(statement("tidlists", wanted=wanted, start=start, stop=stop, **parts))
-                advance(_BLOCKS_AT_ONCE)
+            for run in self.runs:
+                shape = {"first_block": block, "width": 64 * run.words}
+                db.run(statement("tidlists", tidlists=name, rows=run.select, wanted=wanted, **shape))
+                block += run.blocks
+                advance(run.blocks)
         if self.cache:
             self.cache.built = Tidlists(self._key, self.items.to_json(), self.horizontal, name)
         return name
 
     @cached_property
-    def bitmaps(self) -> NDArray[np.uint64]:
-        """(items, words): the tid-lists in memory. The order of the bits is the same for all, but not the rows'."""
-        words = self.width // 64
-        bitmaps = np.zeros((len(self.items), self.blocks, words), np.uint64)
-        result = self.table.db.run(f"SELECT item, block, bits::BLOB FROM {self.vertical}")
+    def bitmaps(self) -> Bitmaps:
+        return self.bitmaps_of(0, len(self.blocks))
+
+    def bitmaps_of(self, start: int, stop: int) -> Bitmaps:
+        """Those of a range of blocks."""
+        words, weights = np.array([(run.words, run.weight) for run in self.blocks[start:stop]], int).reshape(-1, 2).T
+        firsts, places = np.append(0, words.cumsum()), np.zeros(len(self.items), np.int32)
+        places[self.listed] = np.arange(1, len(self.listed) + 1)
+        bits = np.zeros((len(self.listed) + 1, firsts[-1]), np.uint64)
+        select = f"SELECT item, block - {start}, bits::BLOB FROM {self.vertical}"
+        result = self.table.db.run(f"{select} WHERE block >= {start} AND block < {stop}")
         while rows := result.fetchmany(2048):
-            for item, block, bits in rows:
-                bitmaps[item, block] = np.frombuffer(bits, np.uint64)
-        return bitmaps.reshape(len(self.items), self.blocks * words)
+            for item, block, blob in rows:
+                bits[places[item], firsts[block] : firsts[block + 1]] = np.frombuffer(blob, np.uint64)
+        return Bitmaps(bits, places, weights.repeat(words))
 
     @cached_property
-    def bitmap_parts(self) -> Parts[NDArray[np.uint64]]:
+    def bitmap_parts(self) -> Parts[Bitmaps]:
         """The `bitmaps` of each part of the table."""
         if not self.table.distributed:
             return Parts(self.bitmaps)
-        every, least, supports = self.items, self.least_support, self.supports
+        every, least, classes, supports = self.items, self.least_support, self.classes, self.supports
 
-        def prepare(part: Table) -> NDArray[np.uint64]:
-            transactions = Transactions(part, every, least)
+        def prepare(part: Table) -> Bitmaps:
+            transactions = Transactions(part, every, least, classes=classes)
             vars(transactions)["supports"] = supports  # an item is rare or not in the whole table
             return transactions.bitmaps
 

@@ -17,10 +17,12 @@ from rulebase.counting.discretise import Discretisation
 from rulebase.counting.sql_counter import OpenRowCounter
 from rulebase.counting.thresholds import Thresholds, confident, precedence
 from rulebase.feedback import progress
+from rulebase.learners.class_rules import ClassRules
+from rulebase.learners.coverage import list_model
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.training import Training
 from rulebase.model.model import Model, Record
-from rulebase.model.rule_array import padded
+from rulebase.model.rule_array import Indices, padded
 
 DEFAULT_SUPPORT, DEFAULT_CONFIDENCE = "0.02", "0.6"
 
@@ -38,7 +40,7 @@ class Candidate(NamedTuple):
     """A rule, counted on the remaining rows."""
 
     items: tuple[int, ...]
-    class_item: int
+    label: int
     correct: int
     matched: int
 
@@ -49,35 +51,30 @@ class Candidate(NamedTuple):
 
 def cover(training: Training, options: Options, to_start: Decimal, to_adopt: Decimal) -> Model:
     """Adopt rules until none is left, given the confidence that a rule needs before and after growing."""
-    data = Itemised.of(training, options)
-    search = _Search(data, options.support_rows(training.size, DEFAULT_SUPPORT))
+    data = Itemised.of(training, options).by_class().at_least(options.support_rows(training.size, DEFAULT_SUPPORT))
+    search, remaining = _Search(data), data.class_counts.copy()
     adopted: list[Candidate] = []
-    remaining = Counter({int(item): int(data.transactions.supports[item]) for item in data.class_items})
-    totals = remaining.copy()
     with progress("Covering rows", training.size) as advance:
         while rule := next((r for r in search.grown_rules(to_start) if r.confidence >= Fraction(to_adopt)), None):
             adopted.append(rule)
-            search.counter.close([*rule.items, rule.class_item])
-            remaining[rule.class_item] -= rule.correct
+            search.counter.close([*rule.items, data.first_class + rule.label])
+            remaining[rule.label] -= rule.correct
             advance(rule.correct)
-    rule_counts = Counter(rule.class_item for rule in adopted)
-    default = max(totals, key=lambda item: (remaining[item], rule_counts[item], totals[item]))
-    class_items, correct, matched = np.array([rule[1:] for rule in adopted], np.int64).reshape(-1, 3).T
-    itemsets = padded([sorted(rule.items) for rule in adopted])
-    rules = data.rules(itemsets, (class_items - data.first_class).astype(np.int32), correct, matched)
-    return training.model(
-        rules, training.classes[default - data.first_class], Record(details={"counted_on_remaining_rows": True})
-    )
+    rule_counts = Counter(rule.label for rule in adopted)
+    default = max(range(len(remaining)), key=lambda at: (remaining[at], rule_counts[at], data.class_counts[at]))
+    labels, correct, matched = np.array([rule[1:] for rule in adopted], np.int64).reshape(-1, 3).T
+    rules = ClassRules(padded([sorted(rule.items) for rule in adopted]), labels.astype(np.int32), correct, matched)
+    return list_model(data, rules, training.classes[default], Record(details={"counted_on_remaining_rows": True}))
 
 
 class _Search:
-    def __init__(self, data: Itemised, least: int) -> None:
+    def __init__(self, data: Itemised) -> None:
         self.counter = OpenRowCounter(data.transactions)
         self.groups = data.transactions.items.groups
-        self.least = least
-        items = data.useful_items[data.transactions.supports[data.useful_items] >= least]
-        # Supports only fall, so an item that is too rare in a class is never tried there again.
-        self.frequent = {int(class_item): items for class_item in data.class_items}
+        self.least = data.transactions.least_support
+        self.items = data.useful_items
+        self.frequent: list[Indices] = []
+        """For each class, the items that enough of its remaining rows hold."""
 
     def grown_rules(self, least_confidence: Decimal) -> Iterator[Candidate]:
         """Each one-item rule in precedence order, grown. Batches double, as the first is often adopted."""
@@ -86,14 +83,14 @@ class _Search:
             yield from self._grow(seeds[start : (start := 2 * start + 1)])
 
     def _seeds(self, least_confidence: Decimal) -> list[Candidate]:
-        empty = [Candidate((), class_item, 0, 0) for class_item in self.frequent]
-        extensions = self._extensions(empty)
-        self.frequent = {rule.class_item: found[0] for rule, found in zip(empty, extensions, strict=True)}
-        items, correct, matched = np.concatenate(extensions, axis=1)
-        class_items = np.repeat(list(self.frequent), [found.shape[1] for found in extensions])
-        order = precedence(items[:, None], correct, matched, class_items)
+        counts = self._count([((), self.items)])[0]
+        places, labels = np.nonzero(counts >= self.least)
+        items, correct, matched = self.items[places], counts[places, labels], counts.sum(axis=1)[places]
+        # Supports only fall, so an item that is too rare in every class is never counted again.
+        self.items, self.frequent = np.unique(items), [items[labels == label] for label in range(counts.shape[1])]
+        order = precedence(items[:, None], correct, matched, labels)
         order = order[confident(correct, matched, least_confidence)[order]]
-        rows = np.column_stack([items, class_items, correct, matched])[order].tolist()
+        rows = np.column_stack([items, labels, correct, matched])[order].tolist()
         return [Candidate((item,), *rest) for item, *rest in rows]
 
     def _grow(self, seeds: Sequence[Candidate]) -> list[Candidate]:
@@ -101,28 +98,30 @@ class _Search:
         rules = list(seeds)
         growing = list(range(len(rules)))
         while growing := [index for index in growing if rules[index].confidence < 1]:
-            extensions = self._extensions([rules[index] for index in growing])
+            choices = [(rules[index].items, self._further_items(rules[index])) for index in growing]
             improved = []
-            for index, found in zip(growing, extensions, strict=True):
-                if found.size:
-                    item, correct, matched = found[:, precedence(found[0][:, None], *found[1:])[0]].tolist()
-                    longer = Candidate((*rules[index].items, item), rules[index].class_item, correct, matched)
-                    if longer.confidence > rules[index].confidence:
-                        rules[index] = longer
-                        improved.append(index)
+            for index, (_, items), counts in zip(growing, choices, self._count(choices), strict=True):
+                longer = self._best_extension(rules[index], items, counts)
+                if longer and longer.confidence > rules[index].confidence:
+                    rules[index] = longer
+                    improved.append(index)
             growing = improved
         return rules
 
-    def _extensions(self, rules: Sequence[Candidate]) -> list[Counts]:
-        """For rules of one length: rows of (item, correct, matched) for each item that leaves enough support."""
-        choices, sets = [], []
-        for rule in rules:
-            items = self.frequent[rule.class_item]
-            choices.append(items[~np.isin(self.groups[items], self.groups[list(rule.items)])])
-            for within in (rule.class_item, self.counter.open):
-                prefix = np.tile([self.counter.open, within, *rule.items], (len(choices[-1]), 1))
-                sets.append(np.column_stack([prefix, choices[-1]]))
-        counts = self.counter.count(np.concatenate(sets).astype(np.int32))
-        parts = np.split(counts, np.cumsum([len(part) for part in sets])[:-1])
-        found: list[Counts] = [np.vstack(each) for each in zip(choices, parts[::2], parts[1::2], strict=True)]
-        return [each[:, each[1] >= self.least] for each in found]
+    def _further_items(self, rule: Candidate) -> Indices:
+        items = self.frequent[rule.label]
+        return items[(self.groups[items, None] != self.groups[list(rule.items)]).all(axis=1)]
+
+    def _best_extension(self, rule: Candidate, items: Indices, counts: Counts) -> Candidate | None:
+        enough = counts[:, rule.label] >= self.least
+        if not enough.any():
+            return None
+        items, correct, matched = items[enough], counts[enough, rule.label], counts[enough].sum(axis=1)
+        best = precedence(items[:, None], correct, matched)[0]
+        return Candidate((*rule.items, int(items[best])), rule.label, int(correct[best]), int(matched[best]))
+
+    def _count(self, choices: Sequence[tuple[tuple[int, ...], Indices]]) -> list[Counts]:
+        """For each left side and its further items: (items, classes), the remaining rows that hold both."""
+        sets = [np.column_stack([np.tile([self.counter.open, *left], (len(more), 1)), more]) for left, more in choices]
+        counts = self.counter.count_by_class(np.concatenate(sets).astype(np.int32)).astype(np.int64)
+        return np.split(counts, np.cumsum([len(part) for part in sets])[:-1])

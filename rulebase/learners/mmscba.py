@@ -6,11 +6,11 @@ from decimal import Decimal
 import numpy as np
 from numpy.typing import NDArray
 
-from rulebase.counting.counters import Counts, make_counter
-from rulebase.counting.discretise import Discretisation
-from rulebase.counting.thresholds import EngineChoice, SearchLimits, Thresholds, rows_for
+from rulebase.counting.counters import Counts
+from rulebase.counting.thresholds import rows_for
 from rulebase.errors import RulebaseError
-from rulebase.learners.class_rules import mine_class_rules
+from rulebase.learners.class_rules import MiningOptions, mine_class_rules
+from rulebase.learners.coverage import list_model, prune
 from rulebase.learners.given_supports import GivenSupports, apply_supports, parse_supports
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.training import Training
@@ -23,7 +23,7 @@ DEFAULT_K = 5
 
 
 @dataclass(frozen=True)
-class Options(Discretisation, EngineChoice, SearchLimits, Thresholds):
+class Options(MiningOptions):
     """By default, a support of 1% and any confidence."""
 
     sigma: Decimal = option(
@@ -52,19 +52,16 @@ class Options(Discretisation, EngineChoice, SearchLimits, Thresholds):
 
 
 def fit(training: Training, options: Options) -> Model:
-    data = Itemised.of(training, options)
-    counter = make_counter(options.engine or "sql", data.transactions)
-    mined, notes = mine_class_rules(data, counter, minimum_supports(data, options), options.confidence("0"), options)
-    default = training.majority
-    if options.prune:
-        from rulebase.learners.coverage import prune
-
-        mined, default = prune(data, mined)
-    rules, record = data.rules(*mined), Record(notes=notes)
+    data = options.itemised(training)
+    minimum = minimum_supports(data, options)
+    data = data.at_least(int(minimum.min()))
+    mined, notes = mine_class_rules(data, minimum, options.confidence("0"), options)
+    mined, default = prune(data, mined) if options.prune else (mined, training.majority)
+    record = Record(notes=notes)
     if options.method == "max_likelihood":
-        return training.model(rules, default, record)
+        return list_model(data, mined, default, record)
     return training.model(
-        weighted(rules, options.method, data.transactions.supports[data.class_items]),
+        weighted(data.rules(*mined), options.method, data.class_counts),
         default,
         record,
         classes=tuple(sorted(training.classes, key=lambda label: -training.class_counts[label])),
@@ -75,7 +72,7 @@ def fit(training: Training, options: Options) -> Model:
 
 def minimum_supports(data: Itemised, options: Options) -> Counts:
     """The MIS of each item, and then the MCS of each class."""
-    floor = options.support_rows(data.training.size, "0.01")
+    floor = options.least_rows(data.training)
     minimum = np.array([max(floor, rows_for(options.sigma, rows)) for rows in data.transactions.supports.tolist()])
     apply_supports(options.supports, data, minimum)
     return minimum

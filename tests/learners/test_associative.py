@@ -7,10 +7,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from rulebase.counting import levels, tidlists
+from rulebase.counting import by_class, levels, tidlists
+from rulebase.counting.tidlists import Bitmaps
 from rulebase.errors import RulebaseError
 from rulebase.inference import batch
+from rulebase.inference.calibration import calibrated
 from rulebase.inference.decide import decide
+from rulebase.learners import class_rules, coverage
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.mmscba import METHODS, minimum_supports
 from rulebase.learners.registry import fit, learner_options
@@ -152,16 +155,24 @@ def test_list_learners_follow_their_definitions(db, seed, algorithm):
     assert (as_tuples(model, cells), model.default.label) == expected
 
 
+@pytest.mark.parametrize("merged", [False, True])
 @pytest.mark.parametrize("algorithm", ["mmscba", "cba", "ecarg2"])
-def test_rules_do_not_depend_on_blocks_or_batches(db, monkeypatch, algorithm):
-    cells = random_cells(random.Random(3), rows=300)
-    cells["rare"] = ["z"] * 12 + [None] * 288  # absent from most blocks
-    cells["class"] = cells.pop("class")
+def test_models_do_not_depend_on_blocks_batches_or_merged_rows(db, monkeypatch, algorithm, merged):
+    rng = random.Random(3)
+    cells = {name: rng.choices(["a", "a", "a", "b", "c", None], k=400) for name in "xyz"}
+    cells["rare"] = ["z"] * 12 + [None] * 388  # absent from most blocks
+    cells["class"] = [rng.choice("PPPQ" if x == y else "PQQR") for x, y in zip(cells["x"], cells["y"], strict=True)]
     whole = learn(db, cells, algorithm, min_confidence=0.5)
     monkeypatch.setattr(tidlists, "BLOCK_ROWS", 64)
+    monkeypatch.setattr(class_rules, "_ROWS_A_CLASS", 1)
+    monkeypatch.setattr(by_class, "RUN_ROWS", 256)
+    monkeypatch.setattr(by_class, "MERGED_FROM", 1 if merged else 401)
     monkeypatch.setattr(levels, "_PAIRS_AT_ONCE", 7)
+    monkeypatch.setattr(coverage, "_BLOCKS_AT_ONCE", 2)
+    monkeypatch.setattr(coverage, "_WORDS_A_BATCH", 8)
     assert len(whole.rules) > 2
-    assert learn(db, cells, algorithm, min_confidence=0.5).rules == whole.rules
+    assert learn(db, cells, algorithm, min_confidence=0.5) == whole
+    assert calibrated(whole, table_of(db, cells)) == whole  # which classifies the rows in SQL
 
 
 def test_a_bound_stops_between_levels_and_says_so(db):
@@ -191,7 +202,9 @@ def test_a_model_too_large_for_sql_answers_as_a_small_one_would(db, monkeypatch,
 def test_coverage_pruning_over_parts_equals_that_over_the_whole(db, monkeypatch, seed):
     class Split(Parts):
         def total(self, work):
-            return [walk for words in np.array_split(self.held, 3, axis=1) for walk in work(words.copy())]
+            bits, places, weights = self.held
+            parts = np.array_split(np.arange(len(weights)), 3)
+            return [walk for words in parts for walk in work(Bitmaps(bits[:, words], places, weights[words]))]
 
     cells = random_cells(random.Random(seed), rows=150)
     whole = learn(db, cells, "cba", min_confidence=0.3)

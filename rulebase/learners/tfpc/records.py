@@ -1,15 +1,13 @@
 """Training rows as records: each a run of item numbers, one of them a class."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
-from rulebase.counting.discretise import Discretisation, learn_cuts
-from rulebase.counting.items import Items
-from rulebase.counting.tidlists import Transactions
+from rulebase.counting.discretise import Discretisation
 from rulebase.learners.itemised import Itemised
 from rulebase.learners.training import Training
 from rulebase.model.rule_array import Indices
@@ -27,13 +25,10 @@ class Records:
     @classmethod
     def of(cls, training: Training, options: Discretisation, cut_on: Mask | None = None) -> "Records":
         """All the rows, with numbers and dates cut where the rows in `cut_on` alone suggest."""
-        table = training.table if cut_on is None else training.table.only(training.row_numbers()[cut_on])
-        cuts = learn_cuts(table, training.inputs, training.label_sql, options)
-        items = Items((*training.inputs, replace(training.target, values=training.classes)), cuts)
-        data = Itemised(training, Transactions(training.table, items, cache=training.cache))
-        db, rows = table.db, data.transactions.horizontal
-        (lengths,), (flat,) = (db.arrays(f"SELECT {cell} FROM {rows}") for cell in ("len(items)", "unnest(items)"))
-        return cls(data, lengths, flat.astype(np.int32, copy=False))
+        table = None if cut_on is None else training.table.only(training.row_numbers()[cut_on])
+        data = Itemised.of(training, options, table)
+        lengths, items = data.transactions.in_memory
+        return cls(data, lengths.astype(np.int64), items)
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.levels import Bound
-from rulebase.errors import RulebaseError
 from rulebase.kernels import kernel
 from rulebase.learners.tfpc.ptree import Ends, PTree, count_supports
 from rulebase.learners.tfpc.records import Records
@@ -72,11 +71,8 @@ class TTree:
         paths = np.arange(item_count, len(self.ranked), dtype=np.int32)[:, None]
         peaks = np.full(class_count, -1.0)
         singles = np.arange(class_count * item_count, dtype=np.int32)
-        proposals = bound.admit([np.column_stack([singles, *np.divmod(singles, max(item_count, 1))[::-1]])])
-        if bound.reached:
-            raise RulebaseError(
-                f"Even one-item rules have {len(singles):,} candidates. Raise --max-candidates or --min-support."
-            )
+        bound.admit_singles(len(singles))
+        proposals = np.column_stack([singles, *np.divmod(singles, item_count)[::-1]]) if item_count else None
         old_levels, self.levels = self.levels, []
         found = []
         while proposals is not None:
