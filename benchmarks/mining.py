@@ -93,8 +93,11 @@ def apriori_against_peers(path: Path, count: int, peers: dict[str, list[object]]
 
 
 def armica_against_weka(path: Path, weka: Path, folder: Path) -> list[list[object]]:
-    """Weka is given ARMICA's thresholds. The paper times the mining alone, as Weka's own `Elapsed time` does."""
-    runs, elapsed, mining = {"ours": [], "weka": []}, [], []
+    """Weka is given ARMICA's thresholds. The paper times the mining alone, as Weka's own `Elapsed time` does.
+
+    Weka numbers the values while it reads the file, before its clock starts. Ours is timed with and without that step.
+    """
+    runs, elapsed, mining, with_coding = {"ours": [], "weka": []}, [], [], []
     for _ in range(5):
         runs["ours"].append(mine(folder, path))
         found = json.loads(runs["ours"][-1].output)
@@ -107,10 +110,14 @@ def armica_against_weka(path: Path, weka: Path, folder: Path) -> list[list[objec
         with Database() as db:
             table, options = read_table(db, [path], LoadOptions(), None).table, miner_options("armica", {})
             start = time.perf_counter()
-            run_miner("armica", rows := Rows.of(table, options), options).model(rows, "armica", options)
-            mining.append(time.perf_counter() - start)
+            (rows := Rows.of(table, options)).transactions.horizontal  # noqa: B018
+            coded = time.perf_counter()
+            run_miner("armica", rows, options).model(rows, "armica", options)
+            mining.append(time.perf_counter() - coded)
+            with_coding.append(time.perf_counter() - start)
     timings = {
-        "rows in memory to rules": (elapsed, mining),
+        "numbered items to rules": (elapsed, mining),
+        "text cells to rules": (elapsed, with_coding),
         "whole process": [[each.seconds for each in runs[name]] for name in ("weka", "ours")],
     }
     medians = {name: [*map(statistics.median, both)] for name, both in timings.items()}

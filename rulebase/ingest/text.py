@@ -45,9 +45,8 @@ class File(NamedTuple):
         line = 1
         with self.path.open("rb") as file:
             try:
-                for chunk in webencodings.iter_decode(iter(partial(file.read, CHUNK_BYTES), b""), encoding, "strict")[
-                    0
-                ]:
+                decoded, _ = webencodings.iter_decode(iter(partial(file.read, CHUNK_BYTES), b""), encoding, "strict")
+                for chunk in decoded:
                     if "\0" in chunk:
                         line += chunk.count("\n", 0, chunk.index("\0"))
                         raise RulebaseError(

@@ -65,7 +65,7 @@ def _at_support(rows: Rows, least: int, options: Options) -> Found:
     bound, confidence = Bound.for_rows(rows.size, options.max_candidates), options.confidence(DEFAULT_CONFIDENCE)
     engine = options.engine or ("memory" if rows.transactions.fit_in_memory(least) else "sql")
     lattice = frequent_sets(rows, least, engine, bound, options.longest_set)
-    rules, longest = split_sets(lattice, confidence, rows.concludable, options)
+    rules, longest = split_sets(rows, lattice, confidence, options)
     notes: tuple[str, ...] = ()
     if longest < lattice.longest:
         lattice.found[lattice.nodes(longest).stop :] = False

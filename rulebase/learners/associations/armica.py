@@ -79,7 +79,7 @@ def mine(rows: Rows, options: Options) -> Found:
     else:
         lattice, notes = _compete_for_sets(rows, np.sort(first), least, engine, bound, options)
     shortest = lattice.longest if options.scope == "last" else 2
-    rules, longest = split_sets(lattice, Decimal(0), rows.concludable, options, shortest)
+    rules, longest = split_sets(rows, lattice, Decimal(0), options, shortest)
     if longest < lattice.longest:
         lattice.found[lattice.nodes(longest).stop :] = False
         notes = [cut_short(longest, options.rule_bound, "rules")]

@@ -27,7 +27,7 @@ def frequent_sets(rows: Rows, least: int, engine: str, bound: Bound, longest: in
         found = depth_first.search(rows.transactions, items, leading, least, bound, longest, rows.is_sparse(items))
     else:
         found = _level_wise(rows, rows.counter(engine, least), items, leading, least, bound, longest)
-    levels = [singles, *rows.transactions.table.db.map(Level.in_item_order, found)]
+    levels = [singles, *rows.db.map(Level.in_item_order, found)]
     if leading == len(items):
         return Lattice.of(levels)
     return Lattice.around(levels, rows.counter(engine, least).count)

@@ -12,7 +12,7 @@ from rulebase.counting.items import Items
 from rulebase.counting.levels import Bound
 from rulebase.counting.ordering import set_order
 from rulebase.counting.tidlists import TidlistCache, Transactions
-from rulebase.database import identifier
+from rulebase.database import Database, identifier
 from rulebase.errors import RulebaseError
 from rulebase.inference.selection import about
 from rulebase.learners.associations.options import MiningOptions
@@ -60,6 +60,10 @@ class Rows:
             meant = about(Model("", (), columns, ()), name)
             concludable |= [meant(item[0]) for item in items.all]
         return cls(Transactions(table, items, cache=cache), concludable)
+
+    @property
+    def db(self) -> Database:
+        return self.transactions.table.db
 
     @property
     def size(self) -> int:

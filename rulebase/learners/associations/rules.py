@@ -11,6 +11,7 @@ from rulebase.counting.loops import sized
 from rulebase.counting.ordering import BLOCK, order_by, set_order
 from rulebase.learners.associations.lattice import Lattice, Links
 from rulebase.learners.associations.options import MiningOptions
+from rulebase.learners.associations.rows import Rows
 from rulebase.model.measures import Evidence, measure
 from rulebase.model.mined import Splits
 from rulebase.model.rule_array import Indices
@@ -25,33 +26,40 @@ def measured(name: str, rules: Splits, lattice: Lattice, rows: int) -> NDArray[n
 
 
 def split_sets(
-    lattice: Lattice, confidence: Decimal, concludable: NDArray[np.bool_], options: MiningOptions, shortest: int = 2
+    rows: Rows, lattice: Lattice, confidence: Decimal, options: MiningOptions, shortest: int = 2
 ) -> tuple[Splits, int]:
     """The confident rules, and the length of the longest sets whose rules all fit within the bound."""
     numerator, denominator = confidence.as_integer_ratio()
     exact: Any = np.int64 if denominator < 2**24 else object
     needed = (-(-lattice.supports.astype(exact) * numerator // denominator)).astype(np.int64)
-    allowed, rules = concludable[lattice.items], np.empty((3, _RULES_A_CALL), np.int32)
-    parts, room, longest = [np.zeros((3, 0), np.int32)], options.rule_bound, lattice.longest
-    for length in range(max(2, shortest), longest + 1):
-        nodes = np.flatnonzero(lattice.found[lattice.nodes(length)]) + lattice.nodes(length).start
-        split = sized(_split, (len(nodes) << length) + len(lattice.supports))
+    allowed, room = rows.concludable[lattice.items], options.rule_bound
+
+    def split_some(job: tuple[int, Counts]) -> tuple[int, list[Indices], int]:
+        length, nodes = job
+        split = sized(_split, (len(lattice.subsets(length)) << length) + len(lattice.supports))
         most = min(length - 1, options.max_consequent or length)
         least = length - min(length, options.max_length or length)
-        level = []
-        while len(nodes) and room >= 0:
-            if rules.shape[1] < 2 << length:
-                rules = np.empty((3, 2 << length), np.int32)
-            done, kept, tried = split(
+        rules, parts, tried = np.empty((3, max(_RULES_A_CALL, 2 << length)), np.int32), [], 0
+        while len(nodes) and tried <= room:
+            done, kept, more = split(
                 nodes, length, lattice.links, lattice.supports, needed, allowed, least, most, rules
             )
-            level.append(rules[:, :kept].copy())
-            nodes, room = nodes[done:], room - tried
-        if room < 0:
+            parts.append(rules[:, :kept].copy())
+            nodes, tried = nodes[done:], tried + more
+        return length, parts, tried
+
+    jobs = []
+    for length in range(max(2, shortest), lattice.longest + 1):
+        nodes = np.flatnonzero(lattice.found[lattice.nodes(length)]) + lattice.nodes(length).start
+        jobs += [(length, nodes[start : start + BLOCK]) for start in range(0, len(nodes), BLOCK)]
+    levels, longest = {0: [np.zeros((3, 0), np.int32)]}, lattice.longest
+    for length, parts, tried in rows.db.map(split_some, jobs):
+        if (room := room - tried) < 0:
+            levels.pop(length, None)
             longest = length - 1
             break
-        parts += level
-    return Splits(*np.concatenate(parts, axis=1)), longest
+        levels.setdefault(length, []).extend(parts)
+    return Splits(*np.concatenate([part for parts in levels.values() for part in parts], axis=1)), longest
 
 
 def _split(
