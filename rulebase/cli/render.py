@@ -2,8 +2,9 @@
 
 import itertools
 import json
-import math
+import operator
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from rulebase.cli.terminal import harmless, say, write
@@ -18,7 +19,8 @@ SHARES = frozenset(
 """Columns that a table shows as percentages."""
 
 _ROWS_THAT_SET_WIDTHS = 1000
-_WIDEST_PADDING = 100
+_WIDEST_PADDING = 140
+"""A longer cell overflows its column, so that it does not stretch every line."""
 
 
 def show_rows(rows: Iterable[Row], format: str, shares: Collection[str] = SHARES, exact: bool = False) -> None:
@@ -54,14 +56,19 @@ def json_array(rows: Iterable[Any]) -> Iterator[str]:
 
 
 def _dumps(value: Any, indent: int | None = None) -> str:
-    def other(entry: Any) -> Any:
-        return sorted(entry) if isinstance(entry, frozenset | set) else str(entry)
-
     try:
-        return json.dumps(value, ensure_ascii=False, indent=indent, default=other, allow_nan=False)
+        return _encoder(indent).encode(value)
     except ValueError:  # JSON has no NaN or infinity
-        finite = json.loads(json.dumps(value, default=other), parse_constant=lambda _: None)
-        return json.dumps(finite, ensure_ascii=False, indent=indent)
+        return _encoder(indent).encode(json.loads(json.dumps(value, default=_as_json), parse_constant=lambda _: None))
+
+
+@cache
+def _encoder(indent: int | None) -> json.JSONEncoder:
+    return json.JSONEncoder(ensure_ascii=False, check_circular=False, allow_nan=False, indent=indent, default=_as_json)
+
+
+def _as_json(value: Any) -> Any:
+    return sorted(value) if isinstance(value, frozenset | set) else str(value)
 
 
 def _csv_lines(rows: Iterable[Row]) -> Iterator[str]:
@@ -70,12 +77,17 @@ def _csv_lines(rows: Iterable[Row]) -> Iterator[str]:
 
     from rulebase.export.tables import as_text
 
+    def safe(cell: Any) -> Any:
+        if isinstance(cell, str):
+            return cell if cell[:1].isalnum() else as_text(cell)
+        return _dumps(cell) if isinstance(cell, (dict, list)) else cell
+
     # With CRLF as its line end, the writer quotes cells that hold either character. It returns what `write` does.
     line = csv.writer(SimpleNamespace(write=lambda text: text.removesuffix("\r\n") + "\n")).writerow
     for index, row in enumerate(rows):
         if not index:
-            yield line(map(as_text, row))
-        yield line(as_text(_dumps(cell) if isinstance(cell, dict | list) else cell) for cell in row.values())
+            yield line(map(safe, row))
+        yield line(map(safe, row.values()))
 
 
 def table_lines(rows: Iterable[Row], shares: Collection[str] = SHARES, exact: bool = False) -> Iterator[str]:
@@ -84,30 +96,37 @@ def table_lines(rows: Iterable[Row], shares: Collection[str] = SHARES, exact: bo
     if not (first := list(itertools.islice(rows, _ROWS_THAT_SET_WIDTHS))):
         return
 
+    are_shares = [name in shares for name in first[0]]
+
     def cells(row: Row) -> list[str]:
-        return [cell_text(cell, name in shares, exact) for name, cell in row.items()]
+        return list(map(cell_text, row.values(), are_shares, itertools.repeat(exact)))
 
     header, body = [cell_text(name) for name in first[0]], [cells(row) for row in first]
-    widths = [min(_WIDEST_PADDING, max(map(_width, column))) for column in zip(header, *body, strict=True)]
-    numeric = [all(isinstance(row[name], int | float | None) for row in first) for name in first[0]]
+    widths = [
+        max((width for width in map(_width, column) if width <= _WIDEST_PADDING), default=1)
+        for column in zip(header, *body, strict=True)
+    ]
+    numeric = (all(isinstance(row[name], int | float | None) for row in first) for name in first[0])
+    aligners = [str.rjust if right else str.ljust for right in numeric]
     for line in itertools.chain([header, ["-" * width for width in widths]], body, map(cells, rows)):
-        gaps = [" " * (width - _width(text)) for text, width in zip(line, widths, strict=True)]
-        parts = zip(line, gaps, numeric, strict=True)
-        yield "  ".join(gap + text if right else text + gap for text, gap, right in parts).rstrip()
+        lengths = widths
+        if not "".join(line).isascii():  # where a character may take two columns, or none
+            lengths = [width + len(text) - _width(text) for text, width in zip(line, widths, strict=True)]
+        yield "  ".join(map(operator.call, aligners, line, lengths)).rstrip()
 
 
 def cell_text(cell: Any, is_share: bool = False, exact: bool = False) -> str:
-    if cell is None:
-        return ""
+    if isinstance(cell, str):
+        return cell if cell.isprintable() else harmless(cell).replace("\n", "\\n").replace("\t", "\\t")
+    if isinstance(cell, float):
+        if is_share:
+            return percent(cell)
+        return str(cell) if exact else f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    if isinstance(cell, float) and is_share:
-        return percent(cell)
-    if isinstance(cell, float) and not exact and math.isfinite(cell):
-        return f"{cell:,.0f}" if abs(cell) >= 1000 else f"{cell:.4g}"
     if isinstance(cell, int) and not exact:
         return f"{cell:,}"
-    return harmless(str(cell)).replace("\n", "\\n").replace("\t", "\\t")
+    return "" if cell is None else cell_text(str(cell))
 
 
 def _width(text: str) -> int:

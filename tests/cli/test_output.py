@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import shlex
 import subprocess
 import zipfile
 
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
 
+from rulebase.cli.render import table_lines
 from rulebase.export.targets import TARGETS
 from tests.commands import COMMAND, PENGUINS, fail, succeed
 
@@ -98,3 +100,42 @@ def test_no_export_holds_the_datas_dates_or_amounts(tmp_path, write):
     for target in TARGETS:
         assert not re.search("/07/1961|-07-13|,317|13317", succeed("export", kb, "--to", target).out)
     assert succeed("classify", kb, "born=02/07/1961", "pay=$2,317", "--format", "json").json[0]["prediction"] == "a"
+
+
+def test_columns_align_past_wide_characters_and_one_long_cell():
+    rows = [
+        {"name": "企鹅", "n": 1200},
+        {"name": "e\u0301", "n": None},
+        {"name": "x" * 200, "n": 3},
+        {"name": "ab", "n": 45},
+    ]
+    assert list(table_lines(rows)) == [
+        "name      n",
+        "----  -----",
+        "企鹅  1,200",
+        "e\u0301",
+        "x" * 200 + "      3",
+        "ab       45",
+    ]
+
+
+@pytest.mark.parametrize("message", ["it's plain", 'it\'s "$HOME" `x`'])
+def test_the_recorded_command_can_be_run_again(kb, message):
+    succeed(*(arguments := ["disable", str(kb), "r1", "-m", message]))
+    recorded = succeed("history", kb, "--format", "json").json[-1]["command"]
+    assert shlex.split(recorded) == ["rulebase", *arguments]
+    assert recorded.endswith('"' if "$" not in message else "'")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rules", "kb.rulebase", "--format", "jsn"], "Did you mean 'json'?"),
+        (["move", "kb.rulebase", "r1", "first"], "integer"),
+        (["disable", "kb.rulebase"], "Missing argument"),
+        (["--threads", "1", "info", "kb.rulebase"], "The command comes first"),
+        (["disable", "kb.rulebase", "r1", "-m", "caf\udce9"], "not UTF-8"),
+    ],
+)
+def test_a_bad_command_line_is_refused_before_the_file_is_opened(arguments, message):
+    assert message in fail(*arguments)
