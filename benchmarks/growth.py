@@ -12,7 +12,7 @@ Figures = dict[str, tuple[float, float]]
 
 
 def write_table(path: Path, rows: int, columns: int = 10) -> Path:
-    """In a process of its own. On Linux a command's peak memory starts from its parent's, so this one must stay small."""
+    """In a process of its own: on Linux a command's peak memory starts from its parent's."""
     call = f"write_table({str(path)!r}, {rows}, {columns})"
     measure(sys.executable, "-c", f"from benchmarks.synthetic import write_table; {call}")
     return path

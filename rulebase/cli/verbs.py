@@ -3,6 +3,7 @@
 import inspect
 import re
 import shlex
+import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
 
@@ -68,7 +69,7 @@ def run(arguments: Sequence[str], opened: Rulebase | None = None, line: str = ""
     except typer.Exit as leaving:
         return leaving.exit_code
     except (KeyboardInterrupt, typer.Abort):
-        tell("Interrupted.")
+        tell("\nInterrupted." if sys.stderr.isatty() else "Interrupted.")  # a terminal is left in mid-line
         return 130
     except typer.TyperException as error:
         asking = f"help {arguments[0]}" if opened else f"rulebase {arguments[0]} --help"

@@ -12,6 +12,7 @@ from prompt_toolkit.document import Document
 import rulebase
 from rulebase.cli.commands.shell import arguments_in
 from rulebase.cli.prompt import ShellCompleter
+from rulebase.cli.verbs import run
 from tests.commands import COMMAND, process
 
 CASE = "bill_length_mm=47.5 bill_depth_mm=14.2 flipper_length_mm=214 body_mass_g=4900 sex=? year=2009"
@@ -36,6 +37,23 @@ def test_lines_split_as_in_a_shell_but_keep_backslashes():
     assert arguments_in(r"""C:\data\a.csv name="O'Neil x" 'a b'=#1""") == [r"C:\data\a.csv", "name=O'Neil x", "a b=#1"]
 
 
+def test_only_unquoted_file_names_expand(write, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    write("b.csv", ""), write("a.csv", ""), write("x=1", "")
+    assert arguments_in("*.csv ~/a.csv") == ["a.csv", "b.csv", str(tmp_path / "a.csv")]
+    assert arguments_in("""'*.csv' x=? *.tsv -m "a > b" '|'""") == ["*.csv", "x=?", "*.tsv", "-m", "a > b", "|"]
+    with pytest.raises(rulebase.RulebaseError, match="no pipes"):
+        arguments_in("--format csv > rules.csv")
+
+
+def test_help_in_the_shell_leaves_out_the_file(kb, capsys):
+    assert run(["help", "classify"], rulebase.open(kb)) == 0
+    shown = capsys.readouterr().out
+    assert "\n  classify " in shown
+    assert not re.search(r"KB|kb\.rulebase|--threads", shown)
+
+
 @pytest.mark.parametrize(
     ("typed", "expected"),
     [
@@ -48,6 +66,10 @@ def test_lines_split_as_in_a_shell_but_keep_backslashes():
         ("learn --target bill_", ["bill_length_mm", "bill_depth_mm"]),
         ("rules --cl", ["--class"]),
         ("rules --class G", ["Gentoo"]),
+        ("mine --algorithm ", ["armica", "apriori"]),
+        ("rules --format t", ["text", "table"]),
+        ("rules --sort le", ["leverage", "length"]),
+        ("disable r2", ["r2"]),
         ("nonsense x", []),
     ],
 )
@@ -58,6 +80,7 @@ def test_completion(kb, typed, expected):
 
 def test_a_session_at_a_terminal(kb, tmp_path):
     environment = os.environ | {"XDG_STATE_HOME": str(tmp_path), "PROMPT_TOOLKIT_NO_CPR": "1", "TERM": "xterm"}
+    environment["PAGER"] = "sed -n '1s/^/paged: /p'"
     shell = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "shell", str(kb)], env=environment, encoding="utf-8", timeout=40)
     shell.setwinsize(50, 300)
 
@@ -89,6 +112,9 @@ def test_a_session_at_a_terminal(kb, tmp_path):
     time.sleep(1)
     shell.sendintr()
     shell.expect("Interrupted")
+    at_prompt()
+    shell.sendline("sql SELECT 1 AS many FROM range(1000)")
+    shell.expect("paged: many")
     at_prompt()
     shell.sendline("help")
     shell.expect(re.escape("`quit` leaves"))

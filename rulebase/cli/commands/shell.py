@@ -1,5 +1,6 @@
 """`shell`: the same verbs at a prompt, or from a piped script."""
 
+import glob
 import os
 import re
 import shlex
@@ -18,6 +19,7 @@ _LEAVING = ("quit", "exit")
 _NOT_VERBS = {
     "shell": "This is the shell. Type `help` for its verbs.",
     "rulebase": "In the shell, leave out `rulebase` and the file's name, and start with the verb.",
+    "select": "To run a query, type `sql` before it.",
     "if": "To add a rule, type `add` before it.",
     "else": "To add a default, type `add` before it; to replace one, `change default`.",
 }
@@ -67,7 +69,7 @@ def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
         line = text.removeprefix("\ufeff").strip()
         if line.lower() in _LEAVING:
             break
-        if not line or line.startswith(("#", "--")):
+        if not line or re.match(r"#|--+(\s|$)", line):
             continue
         code = _run_line(kb, line)
         sys.stdout.flush()
@@ -102,6 +104,16 @@ def arguments_in(text: str, free_text_after: str | None = None) -> list[str]:
     lexer = shlex.shlex(text, posix=True)
     lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
     try:
-        return [os.path.expanduser(word) if word.startswith("~/") else word for word in lexer]  # noqa: PTH111
+        words = list(lexer)
     except ValueError as error:
         raise RulebaseError("""A quote is never closed. Write a value that holds one as name="O'Neil".""") from error
+    unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "'", text).split()
+    if {"|", ">", ">>"}.intersection(unquoted):
+        raise RulebaseError("The shell has no pipes or redirection. Use --output, or run the command outside it.")
+    return [each for word in words for each in (_expanded(word) if word in unquoted else [word])]
+
+
+def _expanded(word: str) -> list[str]:
+    """`~/` and `*` in a file's name. `?` is left alone, since it stands for a missing value."""
+    word = os.path.expanduser(word) if word.startswith("~/") else word  # noqa: PTH111 (Path would rewrite the rest)
+    return ("*" in word and sorted(glob.glob(word))) or [word]  # noqa: PTH207 (Path takes no absolute pattern)
