@@ -24,7 +24,7 @@ step learn penguins.rulebase
 step use penguins.rulebase compact
 step evaluate penguins.rulebase
 step explain penguins.rulebase island=Biscoe bill_length_mm=47.5 bill_depth_mm=14.2 flipper_length_mm=214 \
-    body_mass_g=4900 sex=? year=2009
+    body_mass_g=4900 "sex=?" year=2009
 step classify penguins.rulebase penguins.csv --output answers.csv
 step export penguins.rulebase --to clips --output penguins.clp
 step report penguins.rulebase --output penguins.html
