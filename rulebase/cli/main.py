@@ -10,15 +10,17 @@ def main() -> None:
     # A short command would spend much of its time collecting garbage among imports, and starting idle BLAS threads.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    from rulebase.cli.verbs import run
-
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())  # a closed one reads as empty
     sys.stdin.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
+        from rulebase.cli.verbs import run
+
         code = run(sys.argv[1:])
         sys.stdout.flush()
+    except KeyboardInterrupt:  # during the imports
+        code = 130
     except OSError as error:
         # Python flushes once more as it exits, which must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

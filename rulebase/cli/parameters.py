@@ -38,8 +38,8 @@ Replace = Annotated[bool, typer.Option("--replace", help="Overwrite different da
 def accepts(classes: Callable[[], Mapping[str, Any]]) -> Callable[[Command], Command]:
     """Offer the fields of options classes, passing those given as `**options`.
 
-    `classes` is called only when the command is needed. It maps an algorithm's name, or a heading that starts
-    with a space, to each class. Help groups the options by those.
+    `classes` is called only when the command is needed. Its keys group the options in the help: each is a
+    Heading with a capital, or an algorithm's name.
     """
 
     def mark(command: Command) -> Command:

@@ -15,7 +15,6 @@ from rulebase.errors import RulebaseError
 from rulebase.options import choice, flag_of, switch
 
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
-_HEADINGS = {" load": "Reading data", " read": "Reading data"}
 _FILE = inspect.Parameter(
     "kb", _KEYWORD, annotation=Annotated[str, typer.Argument(metavar="KB", help="The rulebase file.")]
 )
@@ -71,7 +70,7 @@ def _parameter(name: str, metadata: Mapping[str, Any], owners: Sequence[str]) ->
         *metadata["flags"],
         flag_of(name),
         help=metadata["help"],
-        rich_help_panel=f"For {algorithms}" if algorithms else _HEADINGS.get(owners[0], owners[0].strip().capitalize()),
+        rich_help_panel=f"For {algorithms}" if algorithms else owners[0],
         metavar=None if is_switch else metadata["metavar"] or "VALUE",
     )
     kind: Any = bool if is_switch else list[str] | None if metadata["repeat"] else str | None
@@ -107,11 +106,14 @@ def _convert_only_if_needed(parameter: Any, is_text: bool, choices: Sequence[str
     def process(context: Any, value: Any) -> Any:
         if value in (None, (), parameter.default):
             return convert(context, value) if parameter.required else parameter.default
+        if is_text:
+            return list(value) if isinstance(value, tuple) else value
         if not choices:
-            return (list(value) if isinstance(value, tuple) else value) if is_text else convert(context, value)
+            return convert(context, value)
         try:
             return choice(*choices)(value)
         except ValueError as error:
             raise RulebaseError(f"{parameter.opts[0]}: {error}") from error
 
-    parameter.process_value = process
+    if parameter.callback is None:
+        parameter.process_value = process

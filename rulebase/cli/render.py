@@ -23,12 +23,17 @@ _WIDEST_PADDING = 140
 """A longer cell overflows its column, so that it does not stretch every line."""
 
 
-def show_rows(rows: Iterable[Row], format: str, shares: Collection[str] = SHARES, exact: bool = False) -> None:
-    """Rows that share their keys. A table rounds its numbers unless they must be `exact`."""
+def show_rows(
+    rows: Iterable[Row], format: str, shares: Collection[str] = SHARES, exact: bool = False, columns: Iterable[str] = ()
+) -> None:
+    """Rows that share their keys. A table rounds its numbers unless they must be `exact`.
+
+    `columns` head a CSV that has no rows.
+    """
     if format == "json":
         write(itertools.chain(json_array(rows), "\n"))
     elif format == "csv":
-        write(_csv_lines(rows))
+        write(_csv_lines(rows, columns))
     else:
         write(f"{line}\n" for line in table_lines(rows, shares, exact))
 
@@ -71,7 +76,7 @@ def _as_json(value: Any) -> Any:
     return sorted(value) if isinstance(value, frozenset | set) else str(value)
 
 
-def _csv_lines(rows: Iterable[Row]) -> Iterator[str]:
+def _csv_lines(rows: Iterable[Row], columns: Iterable[str] = ()) -> Iterator[str]:
     import csv
     from types import SimpleNamespace
 
@@ -84,9 +89,11 @@ def _csv_lines(rows: Iterable[Row]) -> Iterator[str]:
 
     # With CRLF as its line end, the writer quotes cells that hold either character. It returns what `write` does.
     line = csv.writer(SimpleNamespace(write=lambda text: text.removesuffix("\r\n") + "\n")).writerow
-    for index, row in enumerate(rows):
-        if not index:
-            yield line(map(safe, row))
+    rows = iter(rows)
+    first = list(itertools.islice(rows, 1))
+    if header := list(map(safe, first[0] if first else columns)):
+        yield line(header)
+    for row in itertools.chain(first, rows):
         yield line(map(safe, row.values()))
 
 

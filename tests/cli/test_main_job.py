@@ -215,7 +215,9 @@ def test_a_file_that_is_no_rulebase_is_left_alone(tmp_path, write):
 
 @pytest.mark.parametrize("verb", MODULES)
 def test_every_verb_has_help_with_an_example(verb):
-    assert f"rulebase {verb} " in succeed(verb, "--help").out.partition("\n")[2]
+    shown = succeed(verb, "--help").out
+    assert f"\n  rulebase {verb} " in shown
+    assert all(line[0].isupper() for line in shown.splitlines() if line.endswith(":") and line[:2] != "  ")
     assert f"  {verb} " in attempt("--help").out
 
 

@@ -139,3 +139,10 @@ def test_the_recorded_command_can_be_run_again(kb, message):
 )
 def test_a_bad_command_line_is_refused_before_the_file_is_opened(arguments, message):
     assert message in fail(*arguments)
+
+
+def test_a_csv_with_no_rows_keeps_its_header(tmp_path, write):
+    baskets = write("b.csv", "tea,milk\n" * 3 + "jam\n")
+    succeed("mine", kb := tmp_path / "b.rulebase", baskets, "--layout", "baskets", "--algorithm", "apriori")
+    header, _ = succeed("recommend", kb, "tea", "--format", "csv").out.splitlines()
+    assert succeed("recommend", kb, "jam", "--format", "csv").out.splitlines() == [header]

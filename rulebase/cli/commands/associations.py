@@ -35,7 +35,7 @@ from rulebase.model.text import conjunction_text
 RULES_SHOWN = 20
 
 
-@accepts(lambda: {miner: options_class(miner) for miner in MINERS} | {" load": LoadOptions, " spark": Cluster})
+@accepts(lambda: {miner: options_class(miner) for miner in MINERS} | {"Reading data": LoadOptions, "Spark": Cluster})
 def mine(
     kb: Rulebase,
     files: Files = None,
@@ -91,7 +91,7 @@ def _say_rules(model: Model) -> None:
         say(f"... and {hidden:,} more, which `rules` lists.")
 
 
-@accepts(lambda: {" filters": ItemsetSelection})
+@accepts(lambda: {"Filters": ItemsetSelection})
 def itemsets(kb: Rulebase, model: ModelName = None, format: Format = "table", **filters: Any) -> None:
     """List the frequent itemsets behind mined rules, the most frequent first.
 
@@ -102,12 +102,12 @@ def itemsets(kb: Rulebase, model: ModelName = None, format: Format = "table", **
         _said("items", each.conditions, format) | {"length": each.length, "count": each.rows, "support": each.support}
         for each in listing
     )
-    show_rows(rows, format)
+    show_rows(rows, format, columns=("items", "length", "count", "support"))
     if filters and format == "table":
         tell(f"{len(listing):,} of {counted(listing.model.record.details['itemsets'], 'itemset')}.")
 
 
-@accepts(lambda: {" ranking": Ranking})
+@accepts(lambda: {"Ranking": Ranking})
 def recommend(
     kb: Rulebase,
     items: Annotated[
@@ -132,7 +132,7 @@ def recommend(
         | {"if": conjunction_text(each.rule.conditions), "then": conjunction_text(each.rule.consequent)}
         for each in suggestions
     )
-    show_rows(rows, format)
+    show_rows(rows, format, columns=("item", "confidence", "lift", "support", "rule", "if", "then"))
     if not suggestions:
         tell("No rule suggests anything for this. Rules mined with a lower support or confidence cover more.")
 

@@ -16,7 +16,7 @@ from rulebase.errors import RulebaseError
 from rulebase.ingest.options import ReadOptions
 
 
-@accepts(lambda: {" read": ReadOptions, " spark": Cluster})
+@accepts(lambda: {"Reading data": ReadOptions, "Spark": Cluster})
 def classify(
     kb: Rulebase,
     cases: Annotated[

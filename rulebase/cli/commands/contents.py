@@ -52,7 +52,7 @@ def info(
 def _selection() -> dict[str, Any]:
     from rulebase.inference.selection import Selection
 
-    return {" filters": Selection}
+    return {"Filters": Selection}
 
 
 @accepts(_selection)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _HEADLINE = ("algorithm", "accuracy", "macro_f1", "baseline", "rules", "size", "fit_seconds")
 
 
-@accepts(lambda: {" folds": Folding} | learner_classes() | {" read": ReadOptions})
+@accepts(lambda: {"Folds": Folding} | learner_classes() | {"Reading data": ReadOptions})
 def evaluate(
     kb: Rulebase,
     model: ModelName = None,

@@ -21,7 +21,7 @@ def learner_classes() -> dict[str, Any]:
     return {algorithm: options_class(algorithm) for algorithm in LEARNERS}
 
 
-@accepts(lambda: learner_classes() | {" load": LoadOptions, " spark": Cluster})
+@accepts(lambda: learner_classes() | {"Reading data": LoadOptions, "Spark": Cluster})
 def learn(
     kb: Rulebase,
     files: Files = None,

@@ -13,7 +13,7 @@ from rulebase.errors import counted, listed
 from rulebase.ingest.options import LoadOptions
 
 
-@accepts(lambda: {" load": LoadOptions})
+@accepts(lambda: {"Reading data": LoadOptions})
 def load(
     kb: Rulebase,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The data; - is standard input.")],

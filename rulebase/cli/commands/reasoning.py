@@ -26,7 +26,7 @@ Values = Annotated[
 ]
 
 
-@accepts(lambda: {"": Effort})
+@accepts(lambda: {"Options": Effort})
 def explain(
     kb: Rulebase,
     case: Values = None,
@@ -51,7 +51,7 @@ def explain(
         say("\n".join(explanation_lines(result)))
 
 
-@accepts(lambda: {"": Effort})
+@accepts(lambda: {"Options": Effort})
 def consult(
     kb: Rulebase,
     known: Values = None,
@@ -86,7 +86,7 @@ def consult(
     raise typer.Exit(1)
 
 
-@accepts(lambda: {"": CheckOptions})
+@accepts(lambda: {"Options": CheckOptions})
 def check(kb: Rulebase, model: ModelName = None, format: Format = "table", **options: Any) -> None:
     """Find rules that never fire, are shadowed or redundant, contradict each other or match no data.
 

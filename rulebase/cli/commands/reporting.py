@@ -12,7 +12,7 @@ from rulebase.inference.selection import Selection
 from rulebase.ingest.options import ReadOptions
 
 
-@accepts(lambda: {" folds": Folding, " listed": Selection, " read": ReadOptions})
+@accepts(lambda: {"Folds": Folding, "Listed": Selection, "Reading data": ReadOptions})
 def report(
     kb: Rulebase,
     model: ModelName = None,

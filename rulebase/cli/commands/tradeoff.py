@@ -13,7 +13,7 @@ from rulebase.errors import counted
 from rulebase.learners.search.options import Bounds
 
 
-@accepts(lambda: {" folds": Folding, " learning": Bounds})
+@accepts(lambda: {"Folds": Folding, "Learning": Bounds})
 def tradeoff(
     kb: Rulebase,
     algorithm: Annotated[

@@ -52,7 +52,7 @@ def history(
     show_rows(versions, format)
 
 
-@accepts(lambda: {" read": ReadOptions})
+@accepts(lambda: {"Reading data": ReadOptions})
 def diff(
     kb: Rulebase,
     old: Annotated[
