@@ -7,6 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from datetime import date, datetime, time
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from rulebase.database import Database, identifier
@@ -24,6 +25,7 @@ from rulebase.model.columns import BASKET, Column, name_key
 Rows = Callable[[], Iterator[tuple[int, Sequence[Any]]]]
 """Gives each row's number and values, afresh on every call."""
 
+_BATCH_ROWS = 500
 _SQL_TYPES = {
     frozenset({bool}): "BOOLEAN",
     frozenset({int}): "BIGINT",
@@ -164,7 +166,7 @@ def _from_objects(db: Database, label: str, objects: Callable[[], Iterable[tuple
 
     def flat() -> Iterator[tuple[int, Mapping[Any, Any]]]:
         for number, each in objects():
-            if isinstance(each, Mapping):
+            if type(each) is dict or isinstance(each, Mapping):
                 yield number, _flattened(each) if dict in map(type, each.values()) else each
             elif is_collection(each):
                 yield number, {BASKET: each}
@@ -199,13 +201,31 @@ def _from_values(db: Database, label: str, header: Sequence[object], rows: Rows,
     types: list[set[type]] = [set() for _ in names]
 
     def records() -> Iterator[Record]:
-        return ((number, list(map(_spelled, row, types))) for number, row in rows())
+        return ((number, [_spelled(value, set()) for value in row]) for number, row in rows())
 
-    path, longest = write_rows(db, label, (row for _, row in records()))
+    def cells() -> Iterator[Sequence[object]]:
+        remaining = map(itemgetter(1), rows())
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            yield from zip(*map(_writable, zip(*batch, strict=True), types), strict=True)
+
+    path, longest = write_rows(db, label, cells())
     fields = [Field(name, f"c{at}", _SQL_TYPES.get(frozenset(types[at]), "VARCHAR")) for at, name in enumerate(names)]
     casts = (f"{each.cell}{'::JSON' * each.type.endswith(']')}::{each.type} AS {each.cell}" for each in fields)
     table = load_rows(db, path, len(names), longest, ", ".join(casts))
     return Raw(db, label, table, tuple(fields), locator(label, names, records, unit))
+
+
+def _writable(values: Sequence[Any], types: set[type]) -> Sequence[object]:
+    """Part of a column, with its types noted. `csv` spells plain numbers and text as `_spelled` would, but faster."""
+    known = [value for value in values if value is not None]
+    kinds = set(map(type, known))
+    if kinds == {str}:
+        types |= kinds if any(known) else set()
+    elif kinds <= {int, float} and all(map(float(MAX_EXACT).__ge__, map(abs, known))):  # which NaN fails too
+        types |= kinds
+    else:
+        return [_spelled(value, types) for value in values]
+    return values
 
 
 def _spelled(value: Any, types: set[type]) -> str:

@@ -249,3 +249,9 @@ def test_a_32_bit_float_is_the_number_that_it_prints_as(db):
     frame = pd.DataFrame({"x": np.array([0.2, 1e-7, 16_777_216, np.nan], np.float32)})
     table = read_table(db, [frame], LoadOptions(), None).table
     assert [case["x"] for case in table.cases()] == [0.2, 1e-7, 16_777_216, None]
+
+
+@pytest.mark.parametrize(("late", "value"), [(float("nan"), None), (0.1, 0.1), ("", None), (2**53 + 1, str(2**53 + 1))])
+def test_a_python_value_in_a_later_batch_is_read_like_any_other(db, late, value):
+    table = read_table(db, [[{"x": number} for number in [*range(1200), late]]], LoadOptions(), None).table
+    assert table.cases()[-1] == {"x": value}
