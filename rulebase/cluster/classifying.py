@@ -22,6 +22,7 @@ from rulebase.model.model import Model
 _MAX_SPELLINGS = 10_000
 _MAX_NATIVE_SIZE = 300
 """In comparisons. Spark's planner exhausts the driver's memory on a few thousand."""
+_TYPES = ("string", "double", "string")
 
 
 def classify_frame(model: Model, frame: Any) -> Any:
@@ -46,8 +47,8 @@ def _cell(frame: Any, column: Column, field: Any) -> Any:
     """A typed cell as an expression, or None where reading it takes more than a cast or a short look-up."""
     cell, stored = _named(field.name), field.dataType
     if column.kind is Kind.NUMBER and isinstance(stored, types.NumericType):
-        markers = [math.nan, *column.missing_numbers]
-        return functions.when(~cell.cast("double").isin(markers), cell.cast("double"))
+        number = (cell.cast("string") if isinstance(stored, types.FloatType) else cell).cast("double")  # as it prints
+        return functions.when(~number.isin([math.nan, *column.missing_numbers]), number)
     if (
         column.kind is Kind.DATE
         and isinstance(stored, types.DateType)
@@ -81,9 +82,6 @@ def _natively(model: Model, frame: Any, cells: Mapping[str, Any], names: Sequenc
         known[link.target] = query.name("prediction")
     added = [_named(query.name(what).strip('"')).cast(kind) for what, kind in zip(ANSWER, _TYPES, strict=True)]
     return frame.select(*kept, *(cell.alias(name) for cell, name in zip(added, names, strict=True)))
-
-
-_TYPES = ("string", "double", "string")
 
 
 def _expression(sql: str) -> Any:

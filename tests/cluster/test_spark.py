@@ -137,6 +137,12 @@ def test_a_label_is_not_taken_for_a_spark_variable(kb, spark):
     assert kb.classify(spark.createDataFrame([(" ABC",)], "X string")).first().prediction == "${env:HOME}"
 
 
+def test_a_32_bit_float_is_the_number_that_it_prints_as(kb, spark):
+    kb.learn([{"x": x, "y": y} for x, y in [(0.2, "low"), (0.21, "high")] * 20], algorithm="c45")
+    frame = kb.classify(spark.createDataFrame([(0.2,), (0.21,)], "x float"))
+    assert [row.prediction for row in frame.collect()] == ["low", "high"]
+
+
 @pytest.mark.parametrize("algorithm", ["ecarg2", "mmscba"])
 def test_the_command_classifies_small_and_large_models(kb, dataset, tmp_path, algorithm):
     kb.learn(dataset, target="species", algorithm=algorithm)
