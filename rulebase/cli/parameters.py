@@ -20,10 +20,13 @@ NewModelName = Annotated[
 DataName = Annotated[
     str | None,
     typer.Option(
-        "--data", metavar="NAME", help="The dataset. Default: the file's stem, the one in use, or the only one."
+        "--data", metavar="NAME", help="The dataset. Default: a given file's stem, the one in use, or the only one."
     ),
 ]
-Target = Annotated[str | None, typer.Option("--target", metavar="COL", help="The class column.")]
+Target = Annotated[
+    str | None,
+    typer.Option("--target", metavar="COL", help="The class column. Default: the dataset's, or else the last."),
+]
 Ignore = Annotated[list[str] | None, typer.Option(metavar="COL", help="Leave a column out.")]
 Categorical = Annotated[list[str] | None, typer.Option(metavar="COL", help="Read a column as categories.")]
 Format = Annotated[Literal["table", "json", "csv"], typer.Option("--format", help="How to print the result.")]

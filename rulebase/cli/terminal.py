@@ -30,22 +30,27 @@ def harmless(text: str) -> str:
 def write(chunks: Iterable[str]) -> None:
     """A pipe or a file gets the text exactly."""
     if not sys.stdout.isatty():
-        return sys.stdout.writelines(chunks)
-    if not (pager := _pager.get()):
-        return sys.stdout.writelines(map(harmless, chunks))
-    lines = (line for chunk in chunks for line in harmless(chunk).splitlines(keepends=True))
+        sys.stdout.writelines(chunks)
+    elif pager := _pager.get():
+        _page(pager, (line for chunk in chunks for line in harmless(chunk).splitlines(keepends=True)))
+    else:
+        sys.stdout.writelines(map(harmless, chunks))
+
+
+def _page(pager: list[str], lines: Iterator[str]) -> None:
     first = list(itertools.islice(lines, _LINES_BEFORE_A_PAGER))
     if len(first) < _LINES_BEFORE_A_PAGER:
-        return sys.stdout.writelines(first)
+        sys.stdout.writelines(first)
+        return
     sys.stdout.flush()
-    with suppress(BrokenPipeError), subprocess.Popen(pager, stdin=subprocess.PIPE, encoding="utf-8") as reader:
-        try:
-            reader.stdin.writelines(itertools.chain(first, lines))  # type: ignore[union-attr]
-            reader.communicate()
-        except KeyboardInterrupt:
-            reader.terminate()  # or it would share the keyboard with the prompt
-            raise
-    return None
+    reader = subprocess.Popen(pager, stdin=subprocess.PIPE, encoding="utf-8", errors=sys.stdout.errors)
+    try:
+        with suppress(BrokenPipeError), reader.stdin as pipe:  # type: ignore[union-attr]
+            pipe.writelines(itertools.chain(first, lines))
+        reader.wait()
+    finally:
+        reader.terminate()  # after Ctrl-C, it would share the keyboard with the prompt
+        reader.wait()
 
 
 @contextmanager

@@ -20,7 +20,7 @@ CASE = "bill_length_mm=47.5 bill_depth_mm=14.2 flipper_length_mm=214 body_mass_g
 
 def test_a_script_runs_on_and_reports_a_failed_line(kb):
     script = f"""# a comment
-        use ecarg2
+        rulebase use {kb} ecarg2
         classify island=Biscoe {CASE} --format csv
         sql --format csv SELECT count(*) AS "it's" FROM penguins WHERE species = 'Gentoo'
     """

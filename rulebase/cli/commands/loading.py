@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rulebase.api import Rulebase
-from rulebase.cli.parameters import DataName, Format, Replace, Target, accepts
+from rulebase.cli.parameters import DataName, Format, accepts
 from rulebase.cli.render import show_json, show_rows
 from rulebase.cli.terminal import say
 from rulebase.errors import counted, listed
@@ -18,9 +18,9 @@ def load(
     kb: Rulebase,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="The data; - is standard input.")],
     data: DataName = None,
-    target: Target = None,
-    append: Annotated[bool, typer.Option("--append", help="Add the rows to a dataset.")] = False,
-    replace: Replace = False,
+    target: Annotated[str | None, typer.Option(metavar="COL", help="The class column, for later commands.")] = None,
+    append: Annotated[bool, typer.Option("--append", help="Add the rows to an existing dataset.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite different data of the same name.")] = False,
     format: Format = "table",
     **options: Any,
 ) -> None:
