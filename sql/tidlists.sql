@@ -2,6 +2,6 @@
 INSERT INTO {tidlists}
 SELECT block, item, bitstring_agg(place, 0, {width} - 1)
 FROM (SELECT {first_block} + tid // {width} AS block, tid % {width} AS place, unnest(items) AS item FROM ({rows}))
-WHERE item IN (FROM {wanted})
+WHERE get_bit('{wanted}'::BITSTRING, item) = 1
 GROUP BY block, item
 ORDER BY block, item

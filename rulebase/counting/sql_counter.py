@@ -55,12 +55,11 @@ class SqlCounter:
     def _jobs(self, count: int) -> Iterator[tuple[slice, range]]:
         """The candidates and the blocks for each statement. Blocks come first, so that each is read from disk once."""
         widths = [run.words + _WORDS_A_ROW for run in self.transactions.blocks]
-        lists = len(self.transactions.listed)
-        budget = min(_WORDS_A_STATEMENT, max(_FEWEST_WORDS, count * sum(widths) // self.db.threads + 1))
+        lists = 2 * int(self.transactions.listed.sum())  # which every statement reads, and copies
+        budget = min(_WORDS_A_STATEMENT, max(_FEWEST_WORDS, (count + lists) * sum(widths) // self.db.threads))
         if limit := self.db.resources.memory_limit:
             budget = min(budget, limit // (_BYTES_A_WORD * self.db.threads))
-        # Few enough blocks that their tid-lists take half a statement at most, and the candidates a good many.
-        groups = np.cumsum([0, *widths[:-1]]) // max(1, budget // (2 * lists + min(count, 500) + 1))
+        groups = np.cumsum([0, *widths[:-1]]) // max(1, budget // (1 + lists + min(count, 8 * lists)))
         edges = [*np.flatnonzero(starts_of_runs(groups[:, None])).tolist(), len(widths)]
         for start, stop in pairwise(edges):
             chunk = -(-budget // sum(widths[start:stop]))

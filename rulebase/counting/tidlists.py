@@ -82,9 +82,9 @@ class Transactions:
         return len(self.items) - self.classes
 
     @cached_property
-    def listed(self) -> NDArray[np.int64]:
-        """The items that have a tid-list."""
-        return np.flatnonzero((self.supports >= self.least_support) | (np.arange(len(self.items)) >= self.first_class))
+    def listed(self) -> NDArray[np.bool_]:
+        """Whether each item has a tid-list."""
+        return (self.supports >= self.least_support) | (np.arange(len(self.items)) >= self.first_class)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -167,10 +167,8 @@ class Transactions:
             return self._cached.lists
         db, name, block = self.table.db, self.table.db.new_name("tidlists"), 0
         db.run(f"CREATE TABLE {name} (block INTEGER, item INTEGER, bits BITSTRING USING COMPRESSION uncompressed)")
-        with (
-            db.viewing({"item": self.listed}) as wanted,
-            progress("Building tid-lists", len(self.blocks)) as advance,
-        ):
+        wanted = "".join(np.where(self.listed, "1", "0"))
+        with progress("Building tid-lists", len(self.blocks)) as advance:
             for run in self.runs:
                 shape = {"first_block": block, "width": 64 * run.words}
                 db.run(statement("tidlists", tidlists=name, rows=run.select, wanted=wanted, **shape))
@@ -187,9 +185,8 @@ class Transactions:
     def bitmaps_of(self, start: int, stop: int) -> Bitmaps:
         """Those of a range of blocks."""
         words, weights = np.array([(run.words, run.weight) for run in self.blocks[start:stop]], int).reshape(-1, 2).T
-        firsts, places = np.append(0, words.cumsum()), np.zeros(len(self.items), np.int32)
-        places[self.listed] = np.arange(1, len(self.listed) + 1)
-        bits = np.zeros((len(self.listed) + 1, firsts[-1]), np.uint64)
+        firsts, places = np.append(0, words.cumsum()), self.listed.cumsum(dtype=np.int32) * self.listed
+        bits = np.zeros((self.listed.sum() + 1, firsts[-1]), np.uint64)
         select = f"SELECT item, block - {start}, bits::BLOB FROM {self.vertical}"
         result = self.table.db.run(f"{select} WHERE block >= {start} AND block < {stop}")
         while rows := result.fetchmany(2048):
