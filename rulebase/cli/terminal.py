@@ -45,12 +45,13 @@ def _page(pager: list[str], lines: Iterator[str]) -> None:
     sys.stdout.flush()
     reader = subprocess.Popen(pager, stdin=subprocess.PIPE, encoding="utf-8", errors=sys.stdout.errors)
     try:
-        with suppress(BrokenPipeError), reader.stdin as pipe:  # type: ignore[union-attr]
-            pipe.writelines(itertools.chain(first, lines))
-        reader.wait()
-    finally:
-        reader.terminate()  # after Ctrl-C, it would share the keyboard with the prompt
-        reader.wait()
+        with suppress(BrokenPipeError):
+            reader.stdin.writelines(itertools.chain(first, lines))  # type: ignore[union-attr]
+        reader.communicate()
+    except BaseException:
+        reader.terminate()  # `less` ignores Ctrl-C, and would share the keyboard with the prompt
+        reader.communicate()
+        raise
 
 
 @contextmanager

@@ -80,7 +80,7 @@ def test_completion(kb, typed, expected):
 
 def test_a_session_at_a_terminal(kb, tmp_path):
     environment = os.environ | {"XDG_STATE_HOME": str(tmp_path), "PROMPT_TOOLKIT_NO_CPR": "1", "TERM": "xterm"}
-    environment["PAGER"] = "sed -n '1s/^/paged: /p'"
+    environment["PAGER"] = """sh -c 'trap "" INT; read line; echo paged: $line; exec sleep 60'"""  # stuck, as `less`
     shell = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "shell", str(kb)], env=environment, encoding="utf-8", timeout=40)
     shell.setwinsize(50, 300)
 
@@ -113,8 +113,10 @@ def test_a_session_at_a_terminal(kb, tmp_path):
     shell.sendintr()
     shell.expect("Interrupted")
     at_prompt()
-    shell.sendline("sql SELECT 1 AS many FROM range(1000)")
+    shell.sendline("sql SELECT 1 AS many FROM range(100_000)")
     shell.expect("paged: many")
+    shell.sendintr()
+    shell.expect("Interrupted")
     at_prompt()
     shell.sendline("help")
     shell.expect(re.escape("`quit` leaves"))

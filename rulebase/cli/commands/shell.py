@@ -84,7 +84,7 @@ def _run_lines(kb: Rulebase, lines: Iterable[str], scripted: bool) -> bool:
 def _run_line(kb: Rulebase, line: str) -> int:
     line = re.sub(rf"^rulebase\s+(\w+)\s+{re.escape(str(kb.path))}(?!\S)", r"\1", line)  # as pasted from a notice
     verb, rest = (*line.split(maxsplit=1), "")[:2]
-    if verb in ("help", "?"):
+    if verb in ("help", "--help", "-h", "?"):
         return run(["help", *rest.split()], kb)
     try:
         if advice := _NOT_VERBS.get(verb.lower()):
