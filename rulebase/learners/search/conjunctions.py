@@ -59,16 +59,30 @@ def _worth(stakes: int, centre: float, ridge: float) -> float:
 
 
 @kernel
-def holds(condition: Array, code: Any) -> bool:
-    if condition[TEST] == AT_MOST:
-        return bool(0 < code <= condition[CODES])
-    if condition[TEST] == ABOVE:
-        return bool(code > condition[CODES])
-    if condition[TEST] == OTHER_THAN:
-        return bool(code != 0 and code != condition[CODES])
-    found = False
-    for place in range(condition[COUNT]):
-        found |= code == condition[CODES + place]
+def _accepted_range(test: int, code: int) -> tuple[Any, Any, Any, bool]:
+    """A test that names one code accepts a range of codes, and may bar that one: loops on this have no branches."""
+    low = np.uint8(code + 1 if test == ABOVE else code if test == ONE_OF else 1)
+    high = np.uint8(code if test in (AT_MOST, ONE_OF) else 255)
+    return low, high, np.uint8(code), test == OTHER_THAN
+
+
+@kernel
+def keep_holding(by_feature: Array, rule: Array, line: int, rows: Array, count: int) -> int:
+    """Move to the front those of the first `count` rows for which one condition holds, and give their number."""
+    feature, found = rule[line, FEATURE], 0
+    if rule[line, COUNT] > 1:
+        for place in range(count):
+            row, named = rows[place], False
+            for member in range(rule[line, COUNT]):
+                named |= by_feature[feature, row] == rule[line, CODES + member]
+            rows[found] = row
+            found += named
+        return found
+    low, high, barred, bars = _accepted_range(rule[line, TEST], rule[line, CODES])
+    for place in range(count):
+        row = rows[place]
+        code, rows[found] = by_feature[feature, row], row
+        found += not ((code < low) | (code > high) | (bars & (code == barred)))
     return found
 
 
@@ -80,18 +94,15 @@ def _count_failures(by_feature: Array, rule: Array, failures: Array) -> int:
     for line in range(len(rule)):
         if rule[line, COUNT] == 0:
             return line
-        codes, test, code, mark = by_feature[rule[line, FEATURE]], rule[line, TEST], rule[line, CODES], 32 + line
+        codes, mark = by_feature[rule[line, FEATURE]], 32 + line
         if rule[line, COUNT] > 1:
-            marks = np.empty(256, np.uint16)
-            for each in range(256):
-                marks[each] = 0 if holds(rule[line], each) else mark
+            marks = np.full(256, mark, np.uint16)
+            for member in range(rule[line, COUNT]):
+                marks[rule[line, CODES + member]] = 0
             for row in range(len(failures)):
                 failures[row] += marks[codes[row]]
             continue
-        # Every other test accepts one range of codes, less one code at most: a loop that compiles to vectors.
-        low = np.uint8(code + 1 if test == ABOVE else code if test == ONE_OF else 1)
-        high = np.uint8(code if test in (AT_MOST, ONE_OF) else 255)
-        barred, bars = np.uint8(code), test == OTHER_THAN
+        low, high, barred, bars = _accepted_range(rule[line, TEST], rule[line, CODES])
         for row in range(len(failures)):
             fails = (codes[row] < low) | (codes[row] > high) | (bars & (codes[row] == barred))
             failures[row] += np.uint16(mark * fails)
@@ -213,14 +224,7 @@ def grow(grid: Grid, stakes: Array, seed: int, ridge: float, unit: float, penalt
         centre = (total >> 32) / max(1, total & 0xFFFFFFFF)
         if _best_condition(grid, sums, total, seed, centre, unit, 0.0, rule[line]) <= 0:
             break
-        codes, accepts = grid.by_feature[rule[line, FEATURE]], np.empty(256, np.uint8)
-        for code in range(256):
-            accepts[code] = holds(rule[line], code)
-        kept = 0
-        for place in range(count):
-            rows[kept] = rows[place]
-            kept += accepts[codes[rows[place]]]
-        count, gainers, total = kept, 0, 0
+        count, gainers, total = keep_holding(grid.by_feature, rule, line, rows, count), 0, 0
         for place in range(count):
             total += stakes[rows[place]]
             gainers += stakes[rows[place]] >> 32 > 0

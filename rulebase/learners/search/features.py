@@ -106,14 +106,17 @@ def roundest(kind: Kind, low: float, high: float) -> Value:
 
 
 def _round_numbers(low: float, high: float) -> Iterator[float]:
-    middle = (Fraction(low) + Fraction(high)) / 2
+    """The multiples on either side of the middle, of ever smaller steps. Whole numbers keep the sums exact."""
+    middle, over = ((Fraction(low) + Fraction(high)) / 2).as_integer_ratio()
     largest = math.ceil(math.log10(max(abs(low), abs(high))))
     yield 0.0
     for power in range(min(largest, 307), largest - 18, -1):
-        for step in (Fraction(10) ** power, Fraction(10) ** power / 2):
-            for multiple in sorted((middle // step, middle // step + 1), key=lambda each: abs(each * step - middle)):
-                if abs(multiple * step) < 2**1023:
-                    yield float(multiple * step)
+        step = 10 ** max(power, 0)
+        for divisor in (10 ** max(-power, 0), 2 * 10 ** max(-power, 0)):
+            below, rest = divmod(middle * divisor, over * step)
+            for multiple in (below, below + 1) if 2 * rest <= over * step else (below + 1, below):
+                if abs(multiple * step) < divisor << 1023:
+                    yield multiple * step / divisor
 
 
 def _round_moments(kind: Kind, low: float, high: float) -> Iterator[float]:

@@ -8,12 +8,11 @@ import numpy as np
 from rulebase.kernels import kernel
 from rulebase.learners.search.conjunctions import (
     COUNT,
-    FEATURE,
     STAKE_TOTAL,
     Array,
     empty_rule,
     grow,
-    holds,
+    keep_holding,
     matching_rows,
     polish,
     stake,
@@ -61,7 +60,7 @@ class RuleList:
         removed = self.rules[place].copy(), int(self.labels[place])
         self.rules = np.concatenate([self.rules[:place], self.rules[place + 1 :]])
         self.labels = np.concatenate([self.labels[:place], self.labels[place + 1 :]])
-        _pass_on(self.grid.by_row, self.rules, self.labels, self.rewards, place, self.places, self.earned)
+        _pass_on(self.grid.by_feature, self.rules, self.labels, self.rewards, place, self.places, self.earned)
         return removed
 
     def propose(self, draws: Array, penalty: float) -> None:
@@ -143,17 +142,26 @@ def _take_over(rows: Array, rewards: Array, length: int, tried: int, places: Arr
 
 @kernel
 def _pass_on(
-    by_row: Array, rules: Array, labels: Array, rewards: Array, gone: int, places: Array, earned: Array
+    by_feature: Array, rules: Array, labels: Array, rewards: Array, gone: int, places: Array, earned: Array
 ) -> None:
     """Hand the rows of a rule that has been taken out to the next that match them."""
+    rows, count = np.empty(len(places) + 1, np.uint32), 0
     for row in range(len(places)):
-        if places[row] == gone:
-            place, line = gone, 0
-            while line < rules.shape[1] and rules[place, line, COUNT]:
-                if holds(rules[place, line], np.int64(by_row[row, rules[place, line, FEATURE]])):
-                    line += 1
-                else:
-                    place, line = place + 1, 0
-            places[row], earned[row] = place + 1, rewards[labels[place], row]
+        rows[count] = row
+        count += places[row] == gone
+    matching = np.empty(count + 1, np.uint32)
+    for place in range(gone, len(rules)):
+        rule, found, line = rules[place], count, 0
+        for at in range(count):
+            matching[at] = rows[at]
+        while found and line < len(rule) and rule[line, COUNT]:
+            found, line = keep_holding(by_feature, rule, line, matching, found), line + 1
+        for at in range(found):
+            places[matching[at]], earned[matching[at]] = place + 1, rewards[labels[place], matching[at]]
+        if found:
+            before, count = count, 0
+            for at in range(before):
+                rows[count] = rows[at]
+                count += places[rows[at]] == gone
     for row in range(len(places)):
         places[row] -= places[row] > gone
