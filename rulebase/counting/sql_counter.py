@@ -18,7 +18,7 @@ _WORDS_A_STATEMENT = 2**23
 """Bounds a statement's memory, and its time to a fraction of a second."""
 _FEWEST_WORDS = 2**19
 """A smaller job is not worth sharing among threads."""
-_BYTES_A_WORD = 256
+_BYTES_A_WORD = 128
 """With its copies in a statement's joins, and room for the tables beside them."""
 _WORDS_A_ROW = 16
 """What a row of a statement costs beside its bits."""
