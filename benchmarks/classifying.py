@@ -3,6 +3,7 @@
 import compileall
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,6 +34,7 @@ def typed_by_hand(model: Model, source: Path, output: Path) -> str:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[5_000_000, 10_000_000])
+    parser.add_argument("--csv-rows", type=int, default=2_000_000)
     options = parser.parse_args()
     compileall.compile_dir(Path(rulebase.__file__).parent, quiet=1)  # as pip does, unless the install is editable
     adult, results = options.data / "tables" / "adult.csv", []
@@ -43,18 +45,20 @@ def main() -> None:
 
     with TemporaryDirectory() as name:
         folder = Path(name)
-        kb, cases, ours, theirs = (folder / each for each in ("kb.rulebase", "in.parquet", "a.parquet", "b.parquet"))
+        kb = folder / "kb.rulebase"
         twenty = keep_first(kb, rulebase.open(kb).learn(adult, algorithm="ecarg2", min_support="0.5%"), 20, "twenty")
-        for rows in options.rows:
+        jobs = [*((rows, "Parquet") for rows in options.rows), (options.csv_rows, "CSV")]
+        for rows, kind in jobs:
+            cases, ours, theirs = (folder / f"{each}.{kind.lower()}" for each in ("in", "ours", "theirs"))
             # Shuffled, so that Parquet cannot compress the repeats away.
             repeated = f"SELECT a.* FROM '{adult}' a, range({rows // 48_000 + 1}) ORDER BY random() LIMIT {rows}"
             duckdb.execute(f"COPY ({repeated}) TO '{cases}'")
             by_hand = f"import duckdb; duckdb.execute({typed_by_hand(twenty, cases, theirs)!r})"
             runs = [
-                lambda: measure(COMMAND, "classify", kb, cases, "--model", "twenty", "--output", ours),
-                lambda by_hand=by_hand: measure(sys.executable, "-c", by_hand),
+                partial(measure, COMMAND, "classify", kb, cases, "--model", "twenty", "--output", ours),
+                partial(measure, sys.executable, "-c", by_hand),
             ]
-            record(f"`classify`, {rows:,} Parquet rows, 20 rules", "the same `CASE` typed into DuckDB", runs)
+            record(f"`classify`, {rows:,} {kind} rows, 20 rules", "the same `CASE` typed into DuckDB", runs)
             differing = f"FROM '{ours}' a POSITIONAL JOIN '{theirs}' b WHERE a.prediction != b.prediction"
             assert not duckdb.execute(f"{differing} LIMIT 1").fetchall()
 
@@ -72,7 +76,7 @@ def main() -> None:
             for count in (100_000, 10_000):
                 keep_first(kb, mined, count, str(count))
             runs = [
-                lambda name=name: measure(COMMAND, "classify", kb, adult, "--model", name, "--output", ours)
+                partial(measure, COMMAND, "classify", kb, adult, "--model", name, "--output", folder / "adult.parquet")
                 for name in ("100000", "10000")
             ]
             record(f"`classify` of adult, 100,000 `{method}` rules", "the first 10,000", runs)

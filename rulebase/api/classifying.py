@@ -92,13 +92,13 @@ class ClassifyingVerbs(Verbs):
 
         with replacing(output, [self.path, *paths_among(as_sources(source))]) as draft:
             check_format(output)
-            with self._classified(source, model, options) as (db, select, _), progress("Classifying"):
+            with self._classified(source, model, options, enums=True) as (db, select, _), progress("Classifying"):
                 write_rows(db, select, draft.with_suffix(output.suffix))
                 draft.with_suffix(output.suffix).replace(draft)
 
     @contextmanager
     def _classified(
-        self, source: Any, name: str | None, options: Mapping[str, Any]
+        self, source: Any, name: str | None, options: Mapping[str, Any], enums: bool = False
     ) -> Iterator[tuple[Database, str, Sequence[str]]]:
         """A query for the input's rows with their answers, and the names of the added columns."""
         from rulebase.ingest.options import ReadOptions
@@ -111,7 +111,7 @@ class ClassifyingVerbs(Verbs):
             require_classifier(model)
             others = [column for column in model.columns if column.name != model.target]
             cases = read_cases(file.db, source, model.inputs, reading, others)
-            answers = answer(file.db, model, cases.relation, cases.cells)
+            answers = answer(file.db, model, cases.relation, cases.cells, enums)
             names = answer_names(cases.names)
             values = (answers.prediction, answers.probability, answers.rule)
             added = (f"{value} AS {identifier(name)}" for value, name in zip(values, names, strict=True))

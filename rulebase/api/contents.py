@@ -69,6 +69,14 @@ class ContentsVerbs(Verbs):
                 counts = evidence.usage(whole, alignment.labelled(table, whole))
         return Listing(whole, select_rules(whole, selection), selection != Selection(), counts)
 
+    def tree(self, model: str | None = None) -> str:
+        """The pruned tree behind a c45 model, as text."""
+        from rulebase.learners.c45 import tree_text
+
+        if "tree" not in (found := self.model(model)).record.details:
+            raise RulebaseError(f"Model '{found.name}' has no tree. `learn --algorithm c45` keeps one.")
+        return tree_text(found)
+
     def use(self, name: str | None = None, *, model: str | None = None, data: str | None = None) -> dict[str, Any]:
         """Choose the model or dataset that verbs take when none is named, and give the choices in force."""
         choosing = name or model or data

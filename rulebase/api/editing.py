@@ -18,6 +18,7 @@ from rulebase.errors import RulebaseError
 from rulebase.feedback import notice
 from rulebase.files import PathLike
 from rulebase.model import edits
+from rulebase.model.edits import RuleId
 from rulebase.model.model import Model
 from rulebase.options import texts
 from rulebase.store.settings import checked_name
@@ -25,8 +26,6 @@ from rulebase.store.settings import checked_name
 if TYPE_CHECKING:
     from rulebase.api.drafting import Drafter
     from rulebase.api.revising import Saved
-
-RuleId = str | int
 
 
 class Saving(TypedDict, total=False):

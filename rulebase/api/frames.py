@@ -1,10 +1,12 @@
-"""Giving answers back in the kind of table that the caller brought, with its own values, types and index."""
+"""The frames that callers bring. Answers go back in the same kind, with its own values, types and index."""
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import Any
 
 from duckdb import DuckDBPyRelation
+
+from rulebase.errors import RulebaseError
 
 
 def whole(source: Any) -> Any:
@@ -15,6 +17,20 @@ def whole(source: Any) -> Any:
     if library == "polars":  # A lazy frame is run once, since a second run may give its rows in another order.
         return source.to_frame() if hasattr(source, "to_frame") else source.lazy().collect()
     return source.read_all() if library == "pyarrow" and hasattr(source, "read_all") else source
+
+
+def one_case(given: Any, verb: str) -> Mapping[str, Any]:
+    """From a dict, a row of a frame, or a frame of one row."""
+    if getattr(given, "shape", ())[:1] == (1,) and hasattr(given, "columns"):
+        if hasattr(given, "iloc"):
+            given = given.to_dict("records")[0]
+        else:
+            given = (given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())[0]
+    elif hasattr(given, "iloc") and given.ndim == 1:
+        given = given.to_dict()
+    if not isinstance(given, Mapping):
+        raise RulebaseError(f"`{verb}` takes one case: a dict of its columns' values, or one row of a frame.")
+    return given
 
 
 def attacher(source: Any) -> Callable[[Any, DuckDBPyRelation], Any] | None:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from rulebase.api.base import Verbs, data_behind
+from rulebase.api.frames import one_case
 from rulebase.errors import RulebaseError
 from rulebase.feedback import notice
+from rulebase.inference.alignment import if_readable
 from rulebase.inference.batch import require_classifier
 from rulebase.inference.limits import CheckOptions, Effort
 from rulebase.model.columns import name_key
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 SIMILAR_ROWS = 3
 MOST_SIMILAR_ROWS = 1000
+FINDING_KEYS = ("model", "rule", "kind", "reason", "related", "text", "allowed")
 
 
 class ReasoningVerbs(Verbs):
@@ -41,7 +44,7 @@ class ReasoningVerbs(Verbs):
         from rulebase.ingest.queries import read_case
 
         effort = build(Effort, options, "explain")
-        case = _one_case(case, "explain")
+        case = one_case(case, "explain")
         if not isinstance(similar, int) or not 0 <= similar <= MOST_SIMILAR_ROWS:
             raise RulebaseError(f"--similar is a number of rows from 0 to {MOST_SIMILAR_ROWS:,}.")
         with self._scratch() as file:
@@ -53,7 +56,7 @@ class ReasoningVerbs(Verbs):
                 typed = read_case(case, found.inputs, found.inputs)
                 table = data_behind(contents, found, exact=True) if similar else None
             result: dict[str, Any] = explain(found, typed) | {"case": typed, "decided": None, "similar": []}
-            if table is not None and _readable(found, table):
+            if table := if_readable(table, found):
                 result |= precedents(found, table, typed, similar)
             elif similar and found.record.dataset:
                 notice(f"No similar rows are shown: '{found.record.dataset}' has changed since the model was saved.")
@@ -69,13 +72,13 @@ class ReasoningVerbs(Verbs):
         from rulebase.inference.space import Space
 
         effort = build(Effort, options, "consult")
-        known = {} if known is None else _one_case(known, "consult")
+        known = {} if known is None else one_case(known, "consult")
         with self._scratch() as file:
             with file.reading() as contents:
                 found = contents.models.get(model)
                 require_classifier(found)
                 table = data_behind(contents, found)
-            rows = sample(found, table) if table is not None and _readable(found, table) else []
+            rows = sample(found, table) if (table := if_readable(table, found)) else []
         _report_concluded(found, known)
         return Consultation(Consultant(Space(found), rows, effort.steps(found)), known)
 
@@ -100,12 +103,19 @@ class ReasoningVerbs(Verbs):
                     for link in chain
                 ]
             results = [check(link, settings, _matched(link, table)) for link, table in zip(chain, stale, strict=True)]
-        findings = [
-            {"model": link.reference, "rule": rule.name, "kind": kind, "reason": reason}
-            | {"related": list(related), "text": rule_text(link, rule), "allowed": kind in settings.allow}
-            for link, result in zip(chain, results, strict=True)
-            for rule, kind, reason, related in result.findings
-        ]
+        findings = []
+        for link, result in zip(chain, results, strict=True):
+            for rule, kind, reason, related in result.findings:
+                cells = (
+                    link.reference,
+                    rule.name,
+                    kind,
+                    reason,
+                    [*related],
+                    rule_text(link, rule),
+                    kind in settings.allow,
+                )
+                findings.append(dict(zip(FINDING_KEYS, cells, strict=True)))
         complete = all(result.complete for result in results)
         return {
             "model": chain[-1].reference,
@@ -124,20 +134,6 @@ class ReasoningVerbs(Verbs):
         return Classifier(self.model(model))
 
 
-def _one_case(given: Any, verb: str) -> Mapping[str, Any]:
-    """From a dict, a row of a frame, or a frame of one row."""
-    if getattr(given, "shape", ())[:1] == (1,) and hasattr(given, "columns"):
-        if hasattr(given, "iloc"):
-            given = given.to_dict("records")[0]
-        else:
-            given = (given.to_dicts() if hasattr(given, "to_dicts") else given.to_pylist())[0]
-    elif hasattr(given, "iloc") and given.ndim == 1:
-        given = given.to_dict()
-    if not isinstance(given, Mapping):
-        raise RulebaseError(f"`{verb}` takes one case: a dict of its columns' values, or one row of a frame.")
-    return given
-
-
 def _report_concluded(model: Model, case: Mapping[str, Any]) -> None:
     given = {name_key(str(name)) for name in case}
     for link in model.chain[:-1]:
@@ -145,26 +141,13 @@ def _report_concluded(model: Model, case: Mapping[str, Any]) -> None:
             notice(f"'{link.target}' is concluded by {link.reference}, so the value given for it is not used.")
 
 
-def _readable(model: Model, table: Table) -> bool:
-    """Data that has been replaced may have lost a column, or changed its type."""
-    from rulebase.inference.alignment import aligned
-
-    try:
-        aligned(table, model.inputs)
-    except RulebaseError:
-        return False
-    return True
-
-
 def _matched(model: Model, table: Table | None) -> Any:
     """The rows that each rule matches: in this table if there is one, or else as stored."""
+    from rulebase.inference.recounting import rows_matched
     from rulebase.model.rule_array import RuleArray
 
-    if table is not None and _readable(model, table):
-        from rulebase.inference.alignment import aligned
-        from rulebase.inference.recounting import rows_matched
-
-        return rows_matched(model, aligned(table, model.inputs))
+    if readable := if_readable(table, model):
+        return rows_matched(model, readable)
     if table is not None:
         notice(
             f"'{model.record.dataset}' no longer has the columns of {model.reference}, so its stored counts are used."

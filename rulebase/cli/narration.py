@@ -146,10 +146,10 @@ def _actual(condition: Json) -> str:
         return "not known yet"
     if condition["op"] == "has":
         return "it is in the basket" if condition["holds"] else "it is not in the basket"
-    return f"it is {cell_words(condition['actual'])}"
+    return f"it is {_cell_words(condition['actual'])}"
 
 
-def cell_words(cell: Any) -> str:
+def _cell_words(cell: Any) -> str:
     return "missing" if cell is None else value_text(cell)
 
 
@@ -235,8 +235,8 @@ def _change_lines(result: Json, why: Json) -> Lines:
 def _change(change: Json) -> str:
     if "item" in change:
         return f"{'add' if change['to'] else 'remove'} {value_text(change['item'])}"
-    after = "a value that no rule names" if change.get("unseen") else cell_words(change["to"])
-    line = f"{name_text(change['column'])} from {cell_words(change['from'])} to {after}"
+    after = "a value that no rule names" if change.get("unseen") else _cell_words(change["to"])
+    line = f"{name_text(change['column'])} from {_cell_words(change['from'])} to {after}"
     if change.get("alternatives"):
         return f"{line} (or {listed(map(value_text, change['alternatives']), 8)})"
     return f"{line} (or any value with {change['range']})" if change.get("range") else line

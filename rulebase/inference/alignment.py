@@ -43,6 +43,14 @@ def _respelled(table: Table, found: Column, wanted: Column) -> Table:
     return table.with_column(column, f"CASE {cell} {' '.join(choices)} ELSE {cell} END")
 
 
+def if_readable(table: Table | None, model: Model) -> Table | None:
+    """The table as the model reads it, unless it has been replaced by one that lost a column or changed its type."""
+    try:
+        return table and aligned(table, model.inputs)
+    except RulebaseError:
+        return None
+
+
 def labelled(table: Table, model: Model) -> Table:
     """The rows that have a class, as the model reads them."""
     table = aligned(table, (*model.inputs, model.conclusion))

@@ -8,6 +8,8 @@ from rulebase.errors import RulebaseError
 from rulebase.inference.query import Query, apply
 from rulebase.model.model import FEW_RULES, Model, Strategy
 
+_MANY_ROWS = 1_000_000
+
 
 class Answers(NamedTuple):
     relation: str
@@ -28,14 +30,18 @@ class Answers(NamedTuple):
         return self.query.name("rule")
 
 
-def answer(db: Database, model: Model, relation: str, cells: Mapping[str, str] | None = None) -> Answers:
-    """Follow the model's chain over a relation. `cells` gives the SQL for inputs not under their own name."""
+def answer(
+    db: Database, model: Model, relation: str, cells: Mapping[str, str] | None = None, enums: bool = False
+) -> Answers:
+    """Follow the model's chain over a relation. `cells` gives the SQL for inputs not under their own name.
+
+    With `enums`, the class and the rule may be of ENUM types, which are written to a file faster than text.
+    """
     require_classifier(model)
-    cells = dict(cells or {})
+    cells, source = dict(cells or {}), relation
     for link in model.chain:
-        query = Query(link, dict(cells), prefix=f" {db.new_name('model')} ")
-        # A weighted rule's test is repeated in several sums, and planning those soon outlasts running them.
-        if len(link.rules) * (8 if link.weighted else 1) <= FEW_RULES:
+        query = Query(link, dict(cells), prefix=f" {db.new_name('model')} ", enums=enums and link is model)
+        if _suits_sql(db, link, source):
             relation = apply(query.steps(), relation)
         else:
             from rulebase.inference.index import answer_by_index
@@ -43,6 +49,15 @@ def answer(db: Database, model: Model, relation: str, cells: Mapping[str, str] |
             relation = answer_by_index(db, query, relation)
         cells[link.target] = query.name("prediction")
     return Answers(relation, query)
+
+
+def _suits_sql(db: Database, model: Model, relation: str) -> bool:
+    """A long query takes long to plan, which pays only on many rows. A weighted rule's test occurs in several sums."""
+    if len(model.rules) <= FEW_RULES // 8:
+        return True
+    if model.weighted or len(model.rules) > FEW_RULES:
+        return False
+    return bool(db.rows(f"SELECT 1 FROM {relation} LIMIT 1 OFFSET {_MANY_ROWS}"))
 
 
 def require_classifier(model: Model) -> None:

@@ -7,11 +7,10 @@ from rulebase.database import identifier
 from rulebase.errors import RulebaseError
 from rulebase.inference.alignment import aligned
 from rulebase.inference.batch import answer
-from rulebase.model.columns import name_key
 from rulebase.model.model import Model
 from rulebase.table import ROW, Table, plain
 
-_FIELDS = ("row", "before", "after", "rule_before", "rule_after", "actual", "outcome")
+ROW_FIELDS = ("row", "before", "after", "rule_before", "rule_after", "actual", "outcome")
 
 
 class Effect(NamedTuple):
@@ -21,8 +20,10 @@ class Effect(NamedTuple):
     better: int | None
     """Now right. None where the rows do not hold the class."""
     worse: int | None
+    tested: list[str]
+    """The columns that either model tests."""
     examples: list[dict[str, Any]]
-    """Changed rows in order, counted from 1, each with the `values` that either model tests."""
+    """Changed rows in order, counted from 1, each with the `values` of those columns."""
 
 
 def effect(old: Model, new: Model, table: Table, name: str, most: int | None) -> Effect:
@@ -37,20 +38,19 @@ def effect(old: Model, new: Model, table: Table, name: str, most: int | None) ->
     )
     select = "SELECT count(*), count(*) FILTER (outcome = 'better'), count(*) FILTER (outcome = 'worse')"
     count, better, worse = db.rows(f"{select} FROM {changed}")[0]
-    tested = {name_key(column.name) for column in (*old.inputs, *new.inputs)}
-    names = [column.name for column in table.columns if name_key(column.name) in tested]
-    cells = ["c.place + 1", *(f"c.{field}" for field in _FIELDS[1:]), *(f"t.{identifier(each)}" for each in names)]
+    names = list(dict.fromkeys(table.column(column.name).name for column in (*old.inputs, *new.inputs)))
+    cells = ["c.place + 1", *(f"c.{field}" for field in ROW_FIELDS[1:]), *(f"t.{identifier(each)}" for each in names)]
     listed = db.rows(
         f"SELECT {', '.join(cells)} FROM {changed} AS c JOIN {table.relation} AS t ON c.place = t.{ROW} "
         f"ORDER BY c.place {'' if most is None else f'LIMIT {int(most)}'}"
     )
     examples = [
-        dict(zip(_FIELDS, row, strict=False))
-        | {"values": dict(zip(names, map(plain, row[len(_FIELDS) :]), strict=True))}
+        dict(zip(ROW_FIELDS, row, strict=False))
+        | {"values": dict(zip(names, map(plain, row[len(ROW_FIELDS) :]), strict=True))}
         for row in listed
     ]
     judged = all(classed)
-    return Effect(name, table.size, count, better if judged else None, worse if judged else None, examples)
+    return Effect(name, table.size, count, better if judged else None, worse if judged else None, names, examples)
 
 
 def with_classes(table: Table, model: Model) -> Table | None:

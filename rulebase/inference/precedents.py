@@ -1,9 +1,12 @@
-"""The training rows behind an answer: how its rule fared on them, and those most like the case."""
+"""The training rows behind an answer: how its rule fared on them, and those most like the case.
+
+Tables come `aligned` with the model's inputs.
+"""
 
 from typing import Any
 
 from rulebase.database import balanced, identifier, literal
-from rulebase.inference.alignment import aligned, labelled
+from rulebase.inference.alignment import labelled
 from rulebase.inference.batch import answer
 from rulebase.inference.decide import decide
 from rulebase.inference.explain import Json
@@ -17,14 +20,13 @@ _SAMPLE_ROWS = 2000
 
 def sample(model: Model, table: Table) -> list[dict[str, Any]]:
     """Enough rows, always the same ones, to tell which answers are likely."""
-    table = aligned(table, model.inputs)
     return table.where(f"hash({ROW}) % {table.size // _SAMPLE_ROWS + 1} = 0").cases(model.inputs)
 
 
 def precedents(model: Model, table: Table, case: Case, count: int) -> Json:
     """`similar` rows are numbered from 1. For a list, those that the same rule decides come first."""
     has_class = any(name_key(column.name) == name_key(model.target) for column in table.columns)
-    table = labelled(table, model) if has_class else aligned(table, model.inputs)
+    table = labelled(table, model) if has_class else table
     actual, names = identifier(model.target) if has_class else "NULL", [column.name for column in model.inputs]
     relation, alike, decided, rule = table.relation, "true", None, decide(model, case).rule
     if not model.weighted and all(len(link.rules) <= FEW_RULES for link in model.chain):

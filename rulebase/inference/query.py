@@ -35,6 +35,8 @@ class Query:
     """Keeps this model's values apart from the input's columns and from other models'."""
     portable: bool = False
     """Only SQL that DuckDB, SQLite and PostgreSQL share."""
+    enums: bool = False
+    """Whether a choice among texts is of an ENUM type."""
     test: Callable[[Condition], str] | None = None
     """The SQL for a condition, where it is not the usual test of a cell."""
     remark: Callable[[Rule], str] | None = None
@@ -161,6 +163,8 @@ class Query:
 
     def _pick(self, position: str, choices: Sequence[str]) -> str:
         """The choice at a position counted from 1."""
+        if self.enums and (texts := [choice for choice in dict.fromkeys(choices) if choice.startswith("'")]):
+            return f"CAST([{', '.join(choices)}] AS ENUM({', '.join(texts)})[])[{position}]"
         if not self.portable:
             return f"[{', '.join(choices)}][{position}]"
         branches = "".join(f"\n  WHEN {index + 1} THEN {choice}" for index, choice in enumerate(choices))

@@ -36,6 +36,10 @@ class Selection:
 
 
 def select_rules(model: Model, selection: Selection) -> RuleArray:
+    if selection.sort == "weight" and not model.weighted:
+        raise RulebaseError(
+            f"The rules of '{model.name}' have no weights. Sort by another measure, such as confidence."
+        )
     rules = RuleArray.of(model.rules)
     keep = np.ones(len(rules), np.bool_)
     if selection.label is not None:

@@ -6,7 +6,7 @@ import pytest
 from rulebase.inference.changes import changes
 from rulebase.inference.decide import decide
 from rulebase.inference.effect import effect
-from rulebase.model.model import Record
+from rulebase.model.model import FEW_RULES, Record
 from tests.commands import PENGUINS, fail, succeed
 from tests.random_models import random_cases, random_model, raw_columns
 from tests.tables import table_of
@@ -112,3 +112,40 @@ def test_a_version_chosen_with_use_stays_chosen(kb):
     kb.use("key@1")
     assert "still take key@1" in succeed("disable", kb.path, "r1").err
     assert kb.model().version == 1
+
+
+def test_a_csv_without_rows_keeps_its_header(kb):
+    kb.change("r2", LONGER)
+    kb.add("IF bill_length_mm > 50 THEN species = 'Adelie'")  # which never decides
+    for verb, full, bare in [
+        ("diff", ["1", "2"], []),
+        ("check", ["--allow", "shadowed"], ["--model", "key@1"]),
+        ("rules", [], ["--min-count", "999"]),
+    ]:
+        header, *rows = succeed(verb, kb.path, *full, "--format", "csv").out.splitlines()
+        assert rows
+        assert succeed(verb, kb.path, *bare, "--format", "csv").out.splitlines() == [header]
+
+
+def test_a_model_held_as_arrays_is_edited_like_any_other(kb, birds):
+    limits = [6300 - 3 * step for step in range(FEW_RULES + 50)]
+    text = "\n".join(f"IF body_mass_g >= {limit} THEN species = 'Gentoo'" for limit in limits)
+    kb.import_rules(text=text, model="key")
+    kb.change("r9", comment="heavy")
+    kb.disable("r103")
+    kb.change("r1052", "IF body_mass_g >= 3100 THEN species = 'Adelie'")
+    kb.move("r20", 1)
+    saved = kb.delete("r3")
+    found = kb.diff(2)
+    assert [(change.kind, change.rule) for change in found.changes] == [
+        ("removed", "r3"),
+        ("moved", "r20"),
+        ("commented", "r9"),
+        ("disabled", "r103"),
+        ("changed", "r1052"),
+    ]
+    assert found.effect.changed == birds.body_mass_g.between(3100, limits[-2], "left").sum() > 0
+    for rule in kb.model().rules[::50]:
+        heavy = birds[birds.body_mass_g >= rule.conditions[0].value]
+        assert (rule.matched, rule.correct) == (len(heavy), (heavy.species == rule.label).sum())
+    assert repr(saved.model) == "<Model key@7: 1,049 rules, size 1,048>"

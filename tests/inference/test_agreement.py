@@ -48,7 +48,7 @@ def test_python_sql_and_index_agree(db, monkeypatch, seed):
     for few_rules in (1000, -1):
         monkeypatch.setattr(batch, "FEW_RULES", few_rules)
         monkeypatch.setattr(decide, "FEW_RULES", few_rules)
-        answers = batch.answer(db, model, table.relation)
+        answers = batch.answer(db, model, table.relation, enums=seed % 2 == 0)
         select = f"SELECT {answers.prediction}, {answers.probability}, {answers.rule} FROM {answers.relation}"
         assert db.rows(select) == expected
         assert one_by_one(model, cases) == expected

@@ -121,7 +121,16 @@ def test_baskets_are_typed_as_items_and_changed_by_the_item(path, piped):
     assert "shopper = 'party'" in outcome.out
 
 
+def test_classify_tells_items_and_stray_words_from_files(path):
+    (answer,) = succeed("classify", path, "--model", "shopper", "beer", "crisps", "--format", "json").json
+    assert answer["prediction"] == "party"
+    assert "no file beer.csv" in fail("classify", path, "--model", "shopper", "beer.csv")
+    assert "COL=VALUE" in fail("classify", path, "age", "40")
+    assert "is a file" in fail("explain", path, path.with_name("weather.csv"))
+
+
 def test_mistakes_get_a_remedy(path):
+    assert "no weights" in fail("rules", path, "--sort", "weight")
     assert "Did you mean 'accept'?" in fail("explain", path, *CASE, "--why-not", "acept")
     assert "age=? if it is missing" in fail("explain", path, *CASE[:3])
     assert "COL=VALUE" in fail("explain", path, "high")

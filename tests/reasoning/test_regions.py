@@ -1,12 +1,16 @@
 """Regions, at the edges of what each kind of value can be."""
 
 import math
+import random
 
 import pytest
 
 from rulebase.inference.regions import Ranges
+from rulebase.inference.space import Space
 from rulebase.model.columns import Column, Kind
-from rulebase.model.conditions import Condition, Op
+from rulebase.model.conditions import Condition, Op, all_hold
+from rulebase.model.model import Model
+from rulebase.model.rules import Rule
 
 EDGES = {
     Kind.NUMBER: [-1.7976931348623157e308, -5e-324, 0.0, 5e-324, 0.3, math.nextafter(0.3, 1), 1.7976931348623157e308],
@@ -45,3 +49,21 @@ def test_a_suggested_value_is_as_round_as_the_one_it_replaces(op, threshold, now
     kind = Kind.NUMBER if isinstance(now, float) else Kind.TIME if ":" in now else Kind.DATE
     variable = Ranges(Column("x", kind), [Condition("x", op, threshold)])
     assert variable.example(1 - variable.region(now), now) == suggested
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_rules_that_pass_among_hundreds_of_regions_are_those_found_one_by_one(seed):
+    rng = random.Random(seed)
+
+    def condition():
+        return Condition("x", rng.choice([Op.LT, Op.GE, Op.NE, Op.EQ]), float(rng.randrange(300)))
+
+    rules = [Rule(number, (condition(), condition()), "a") for number in range(1, 100)]
+    space = Space(Model("y", ("a",), (Column("x", Kind.NUMBER),), rules))
+    variable, passing = space.variables[0], space.links[0].passing[0]
+    cells = [variable.example(region) for region in range(variable.size)]
+    runs = [range(*sorted(rng.sample(range(variable.size + 1), 2))) for _ in range(10)]
+    for regions in [*runs, rng.sample(range(variable.size), 3), range(variable.size)]:
+        holds = [[all_hold(rule.conditions, {"x": cells[region]}) for region in regions] for rule in rules] + [[True]]
+        expected = tuple(sum(judge(each) << bit for bit, each in enumerate(holds)) for judge in (any, all))
+        assert passing[sum(1 << region for region in regions)][:2] == expected

@@ -1,6 +1,8 @@
 """`classify`."""
 
 import os
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -14,6 +16,7 @@ from rulebase.cli.terminal import write
 from rulebase.cluster.options import Cluster
 from rulebase.errors import RulebaseError
 from rulebase.ingest.options import ReadOptions
+from rulebase.model.columns import Kind, name_key
 
 
 @accepts(lambda: {"Reading data": ReadOptions, "Spark": Cluster})
@@ -21,7 +24,10 @@ def classify(
     kb: Rulebase,
     cases: Annotated[
         list[str] | None,
-        typer.Argument(metavar="FILE... | COL=VALUE...", help="Files of cases, or one case. COL=? means missing."),
+        typer.Argument(
+            metavar="FILE... | COL=VALUE...",
+            help="Files of cases, or one case. COL=? means missing, and a basket is ITEM...",
+        ),
     ] = None,
     model: ModelName = None,
     output: Output = None,
@@ -41,34 +47,53 @@ def classify(
         if len(cases) != 1 or output is None:
             raise RulebaseError("--engine spark takes one Parquet dataset, and an --output folder for the answers.")
         kb.classify(cases[0], model=model, output=output, engine=engine, **options)
-        return None
-    if cases and all("=" not in each or os.path.exists(each) for each in cases):  # noqa: PTH110 (Path raises on long names)
-        return _classify_file(kb, cases if cases[1:] else cases[0], model, output, format, options)
-    if output is not None:
-        _check_format(output, format)
-    ambiguous = any(argument.count("=") > 1 for argument in cases)
-    case = typed_case(cases, [column.name for column in kb.model(model).inputs] if ambiguous else ())
-    row = kb.classify(case, model=model, output=output, **options)
-    if row is not None:
-        show_rows([row], format, shares=list(row)[-2:-1], exact=True)
-    return None
-
-
-def _check_format(output: str, format: str) -> None:
-    if format != "table" and Path(output).suffix.lower() != f".{format}":
+        return
+    if output is not None and format != "table" and Path(output).suffix.lower() != f".{format}":
         raise RulebaseError("--output takes its format from the file's name. Leave out --format.")
-
-
-def _classify_file(
-    kb: Rulebase, path: str | list[str], model: str | None, output: str | None, format: str, options: dict[str, Any]
-) -> None:
+    source: Any = (cases if cases[1:] else cases[0]) if _are_files(kb, model, cases) else case_of(kb, model, cases)
     if output is not None:
-        _check_format(output, format)
-        kb.classify(path, model=model, output=output, **options)
+        kb.classify(source, model=model, output=output, **options)
+    elif isinstance(source, dict):
+        _show_answers(iter([kb.classify(source, model=model, **options)]), format)
     elif format == "table":
-        show_rows(kb.classify_each(path, model=model, **options), format, shares=["probability"], exact=True)
+        _show_answers(kb.classify_each(source, model=model, **options), format)
     else:
         with TemporaryDirectory(prefix="rulebase-") as folder:  # DuckDB writes far faster than Python would
-            kb.classify(path, model=model, output=(rows := Path(folder) / f"rows.{format}"), **options)
+            kb.classify(source, model=model, output=(rows := Path(folder) / f"rows.{format}"), **options)
             with rows.open(encoding="utf-8", newline="") as file:
                 write(iter(lambda: file.read(2**20), ""))
+
+
+def _show_answers(rows: Iterator[dict[str, Any]], format: str) -> None:
+    if first := next(rows, None):
+        probability = list(first)[-2]  # under another name if the input has one too
+        show_rows(chain([first], rows), format, shares=[probability], exact=True)
+
+
+def _are_files(kb: Rulebase, model: str | None, arguments: Sequence[str]) -> bool:
+    """A word that is no file is still taken for one, unless some word is a column or an item of the model."""
+    others = [each for each in arguments if not (each == "-" or os.path.exists(each))]  # noqa: PTH110 (long names)
+    if not arguments or any("=" in each for each in others):
+        return False
+    inputs = kb.model(model).inputs if others else ()
+    names = {name_key(column.name) for column in inputs}
+    baskets = [column for column in inputs if column.kind is Kind.BASKET]
+    return not any(name_key(each) in names or any(each in basket.accepted for basket in baskets) for each in others)
+
+
+def case_of(kb: Rulebase, model: str | None, arguments: Sequence[str]) -> dict[str, Any]:
+    """`COL=VALUE` pairs. For a model of baskets, the other arguments are the items."""
+    if arguments and all(argument.count("=") == 1 for argument in arguments):
+        return dict(typed_case(arguments))
+    inputs = kb.model(model).inputs
+    basket = next((column for column in inputs if column.kind is Kind.BASKET), None)
+    items = [each for each in arguments if basket and ("=" not in each or each in basket.accepted)]
+    pairs = [each for each in arguments if each not in items]
+    if files := [each for each in pairs if "=" not in each and os.path.isfile(each)]:  # noqa: PTH113 (long names)
+        raise RulebaseError(f"{files[0]} is a file. Type one case as COL=VALUE..., or give `classify` files alone.")
+    case: dict[str, Any] = dict(typed_case(pairs, [column.name for column in inputs]))
+    if basket and items and name_key(basket.name) not in map(name_key, case):
+        case[basket.name] = items
+    elif items:
+        typed_case(items)  # refuses them
+    return case

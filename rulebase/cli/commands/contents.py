@@ -14,8 +14,15 @@ from rulebase.cli.terminal import say, tell, write
 from rulebase.errors import RulebaseError, counted
 
 Name = Annotated[str | None, typer.Argument(metavar="[NAME]", help="A model or a dataset.")]
-NamedModel = Annotated[str | None, typer.Option("--model", metavar="NAME", help="The name is a model's.")]
-NamedData = Annotated[str | None, typer.Option("--data", metavar="NAME", help="The name is a dataset's.")]
+NamedModel = Annotated[
+    str | None, typer.Option("--model", metavar="NAME", help="A model, where a dataset has its name.")
+]
+NamedData = Annotated[str | None, typer.Option("--data", metavar="NAME", help="A dataset, where a model has its name.")]
+
+_USAGE_KEY = (
+    "A rule is used on the rows that it decides, and wrong on some of those;\n"
+    "better and worse compare its answer with that of the next rule to match."
+)
 
 
 def info(
@@ -61,7 +68,7 @@ def rules(
     model: ModelName = None,
     format: Annotated[Literal["text", "table", "json", "csv"], typer.Option(help="How to print the rules.")] = "text",
     usage: Annotated[
-        bool, typer.Option("--usage", help="Add used, wrong, better and worse, on the training rows.")
+        bool, typer.Option("--usage", help="Add how often each rule of a list decides a training row, and how well.")
     ] = False,
     tree: Annotated[bool, typer.Option("--tree", help="Print the pruned tree behind a c45 model.")] = False,
     **filters: Any,
@@ -71,7 +78,9 @@ def rules(
     rulebase rules kb.rulebase --format table --class Gentoo --sort confidence
     """
     if tree:
-        return _show_tree(kb, model, alone=not (usage or filters or format != "text"))
+        if usage or filters or format != "text":
+            raise RulebaseError("--tree prints the whole tree as text. Leave out the other options.")
+        return say(kb.tree(model))
     listing = kb.rules(model=model, usage=usage, **filters)
     if format == "json":
         head = json.dumps(listing.json_head(), ensure_ascii=False).removesuffix("}")
@@ -79,20 +88,13 @@ def rules(
     elif format == "text" and not usage:
         write(f"{line}\n" for line in listing.lines())
     else:
-        show_rows(listing.rows(), format)
+        columns = () if len(listing) else next(kb.rules(model=model, usage=usage, limit=1).rows(), ())
+        show_rows(listing.rows(), format, columns=columns)
+    if usage and format in ("text", "table"):
+        tell(f"\n{_USAGE_KEY}")
     if listing.filtered and format in ("text", "table"):
         tell(f"{len(listing):,} of {counted(len(listing.model.rules), 'rule')}.")
     return None
-
-
-def _show_tree(kb: Rulebase, name: str | None, alone: bool) -> None:
-    from rulebase.learners.c45 import tree_text
-
-    if not alone:
-        raise RulebaseError("--tree prints the whole tree as text. Leave out the other options.")
-    if "tree" not in (model := kb.model(name)).record.details:
-        raise RulebaseError(f"Model '{model.name}' has no tree. `learn --algorithm c45` keeps one.")
-    say(tree_text(model))
 
 
 def use(

@@ -97,7 +97,9 @@ def add(
     update_dependants: UpdateDependants = None,
     format: Format = "table",
 ) -> None:
-    """Add a rule. In the shell, type it last and without quotes around it.
+    """Add a rule, or an ELSE.
+
+    In the shell, type it last and without quotes around it.
 
     rulebase add kb.rulebase --before r1 "IF age > 80 THEN risk = 'high'"
     """

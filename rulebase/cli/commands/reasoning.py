@@ -2,20 +2,20 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 import typer
 
 from rulebase.api import Rulebase
-from rulebase.api.reasoning import SIMILAR_ROWS
+from rulebase.api.reasoning import FINDING_KEYS, SIMILAR_ROWS
+from rulebase.cli.commands.classifying import case_of
 from rulebase.cli.narration import condition_rows, explanation_lines
-from rulebase.cli.parameters import Format, ModelName, accepts, typed_case
+from rulebase.cli.parameters import Format, ModelName, accepts
 from rulebase.cli.render import show_json, show_result, show_rows
 from rulebase.cli.terminal import say, tell
 from rulebase.errors import counted
 from rulebase.inference.limits import CheckOptions, Effort
-from rulebase.model.columns import Kind, name_key
 
 FOUND_FAULTS, UNFINISHED = 1, 3
 _FINDINGS_SHOWN = 100
@@ -42,7 +42,7 @@ def explain(
 
     rulebase explain kb.rulebase outlook=sunny humidity=85 --why-not yes
     """
-    result = kb.explain(_case(kb, model, case or []), model=model, why_not=why_not, similar=similar, **options)
+    result = kb.explain(case_of(kb, model, case or []), model=model, why_not=why_not, similar=similar, **options)
     if format == "json":
         show_json(result)
     elif format == "csv":
@@ -69,7 +69,7 @@ def consult(
     """
     from rulebase.cli.dialogue import Dialogue
 
-    consultation = kb.consult(_case(kb, model, known) if known else {}, model=model, **options)
+    consultation = kb.consult(case_of(kb, model, known) if known else {}, model=model, **options)
     watched = format == "table" and (sys.stdout.isatty() or not sys.stdin.isatty())
     dialogue = Dialogue(consultation, say if watched else tell)
     while dialogue.settle():
@@ -100,7 +100,8 @@ def check(kb: Rulebase, model: ModelName = None, format: Format = "table", **opt
     elif format == "json":
         show_json(result)
     else:
-        show_rows((each | {"related": " ".join(each["related"])} for each in result["findings"]), format)
+        rows = (each | {"related": " ".join(each["related"])} for each in result["findings"])
+        show_rows(rows, format, columns=FINDING_KEYS)
     for note in result["notes"]:
         tell(note)
     if not result["ok"]:
@@ -119,19 +120,3 @@ def _check_lines(result: Mapping[str, Any]) -> Iterator[str]:
     found = f"{counted(len(findings), 'finding')} ({kinds})" if findings else "no faults found"
     extent = "Checked" if result["complete"] else "Partly checked"
     yield f"{extent} {', '.join(reversed(result['models']))}, {counted(result['rules'], 'rule')}: {found}."
-
-
-def _case(kb: Rulebase, model: str | None, arguments: Sequence[str]) -> dict[str, Any]:
-    """`COL=VALUE` pairs. For a model of baskets, the other arguments are the items."""
-    if arguments and all(argument.count("=") == 1 for argument in arguments):
-        return dict(typed_case(arguments))
-    found = kb.model(model)
-    names = [column.name for column in found.inputs]
-    basket = next((column for column in found.inputs if column.kind is Kind.BASKET), None)
-    items = [each for each in arguments if basket and ("=" not in each or each in basket.accepted)]
-    case: dict[str, Any] = dict(typed_case([each for each in arguments if each not in items], names))
-    if basket and items and name_key(basket.name) not in map(name_key, case):
-        case[basket.name] = items
-    elif items:
-        typed_case(items)  # refuses them
-    return case

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from textwrap import shorten
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -30,6 +31,7 @@ UpdateDependants = Annotated[
 
 _CHANGES_SHOWN = 20
 _ROWS_SHOWN = 10
+_COMMAND_WIDTH = 80
 
 
 def history(
@@ -40,6 +42,8 @@ def history(
 ) -> None:
     """List a model's versions, each with its time, message and command.
 
+    The table cuts a long command short; --format csv and json give it whole.
+
     rulebase history kb.rulebase
     """
     if name and model:
@@ -49,6 +53,10 @@ def history(
         unused = [key for key in ("using", "message") if format == "table" and not any(each[key] for each in versions)]
         versions = [each | {"using": ", ".join(each["using"])} for each in versions]
         versions = [{key: cell for key, cell in each.items() if key not in unused} for each in versions]
+    if format == "table":
+        versions = [
+            each | {"command": shorten(each["command"], _COMMAND_WIDTH, placeholder=" ...")} for each in versions
+        ]
     show_rows(versions, format)
 
 
@@ -64,9 +72,7 @@ def diff(
     test: Annotated[str | None, typer.Option(metavar="FILE", help="Compare on this file's rows.")] = None,
     rows: Annotated[
         int | None,
-        typer.Option(
-            metavar="N", min=0, help=f"The changed rows to list. Default: {_ROWS_SHOWN}, or all as JSON or CSV."
-        ),
+        typer.Option(metavar="N", help=f"The changed rows to list. Default: {_ROWS_SHOWN}, or all as JSON or CSV."),
     ] = None,
     format: Format = "table",
     **options: Any,
@@ -80,7 +86,7 @@ def diff(
     if format == "json":
         show_json(found.to_json())
     elif format == "csv":
-        show_rows(_flat_rows(found.effect) if found.effect else (each._asdict() for each in found.changes), format)
+        _show_csv(found)
     else:
         say(f"{found.old} -> {found.new}")
         _say_difference(found, most_changes=None)
@@ -212,8 +218,16 @@ def _example_row(example: dict[str, Any], effect: "Effect") -> dict[str, Any]:
     return _joined(row, values)
 
 
-def _flat_rows(effect: "Effect") -> list[dict[str, Any]]:
-    return [_joined({key: each[key] for key in each if key != "values"}, each["values"]) for each in effect.examples]
+def _show_csv(found: "Difference") -> None:
+    """The changed rows, or where there are none to compare on, the changed rules."""
+    from rulebase.inference.changes import Change
+    from rulebase.inference.effect import ROW_FIELDS
+
+    if effect := found.effect:
+        rows = (_joined({key: each[key] for key in ROW_FIELDS}, each["values"]) for each in effect.examples)
+        show_rows(rows, "csv", columns=_joined(dict.fromkeys(ROW_FIELDS), dict.fromkeys(effect.tested)))
+    else:
+        show_rows((each._asdict() for each in found.changes), "csv", columns=Change._fields)
 
 
 def _joined(own: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
