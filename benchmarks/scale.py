@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.growth import write_table
 from benchmarks.harness import COMMAND, hardware, markdown, measure
-from benchmarks.synthetic import write_table
 
 
 def main() -> None:

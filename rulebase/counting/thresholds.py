@@ -21,7 +21,7 @@ class Thresholds:
     """Each algorithm has its own defaults."""
 
     min_support: Decimal | None = option(
-        None, support, "The least share of rows that a rule must get right, as 0.02 or 2%.", metavar="SHARE"
+        None, support, "The least share of rows that hold both sides of a rule, as 0.02 or 2%.", metavar="SHARE"
     )
     min_count: int | None = option(None, whole(1), "The least support, as a number of rows.", metavar="ROWS")
     min_confidence: Decimal | None = option(None, share, "The least confidence, as 0.8 or 80%.", metavar="SHARE")

@@ -30,12 +30,16 @@ class Options(MiningOptions):
         Decimal("0.1"),
         share,
         "An item's or class's minimum support, as a share of its own rows. Default: 0.1.",
+        metavar="SHARE",
     )
     supports: GivenSupports = option(
         (), parse_supports, "Your own minimum supports: a CSV of column,value,support.", metavar="FILE"
     )
     method: str = option(
-        METHODS[0], choice(*METHODS), f"How rules become an answer: {', '.join(METHODS)}.", metavar="NAME"
+        METHODS[0],
+        choice(*METHODS),
+        f"How rules become an answer: {', '.join(METHODS)}. Default: the first.",
+        metavar="NAME",
     )
     k: int | None = option(
         None,

@@ -96,7 +96,7 @@ def compare_with_definition(db, seed, most_exhaustive=10, sizes=(2, 12, 40, 90, 
     costs = [rng.choice([1, 1, 1, 3]) for _ in range(len(cells) - 1)]
     given = {"min_cases": rng.choice([1, 2, 2, 4]), "cf": rng.choice([0.05, 0.25, 0.25, 0.6])}
     expected = definition.C45(rows_of(cells), costs=costs, **given)
-    given["cost"] = dict(zip(cells, costs, strict=False))
+    given["column_cost"] = dict(zip(cells, costs, strict=False))
 
     found = trees.learn_trees(training_of(db, cells), build(c45.Options, given, "c45"))
     for tree, wanted in ((found.grown, expected.grown), (found.pruned, expected.pruned)):
@@ -141,7 +141,7 @@ def test_expected_extra_errors(arguments):
 def test_worked_example(db, setting):
     expected, (name, _, costly) = EXAMPLE[setting], setting.partition(", cost of ")
     cells, test = weather(name), weather(EXAMPLE["test"])
-    model = learn(db, cells, cost=[costly.replace(" ", "=")] if costly else None)
+    model = learn(db, cells, column_cost=[costly.replace(" ", "=")] if costly else None)
 
     lines = c45.tree_text(model).replace("'", "").replace("|   ", "|  ").splitlines()[:-2]
     assert lines == [line.replace("/0.00", "").replace(".00", "") for line in expected["pruned"]]
@@ -206,8 +206,8 @@ def test_a_table_with_nothing_to_test_gives_the_majority(db):
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({"cost": ["x=0"]}, "above 0"),
-        ({"cost": ["y=2"]}, "no column 'y'"),
+        ({"column_cost": ["x=0"]}, "above 0"),
+        ({"column_cost": ["y=2"]}, "no column 'y'"),
         ({"cf": "25"}, "ambiguous"),
         ({"cf": "0"}, "strictly between"),
         ({"max_leaves": 1}, "Raise --min-cases"),

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections import Counter
 from decimal import Decimal
 from fractions import Fraction
@@ -197,6 +198,19 @@ def test_a_constant_column_is_in_no_rule(db):
 def test_a_table_with_nothing_to_test_gives_the_majority(db, inputs):
     model = tfpc.fit(Training.of(table_of(db, {**inputs, "class": [*"QPQ"]}), "class"), options_of())
     assert (len(model.rules), model.default.label) == (0, "Q")
+
+
+def test_when_the_default_replaces_every_rule_the_remedy_gives_rules(db):
+    # At 50%, `x = a` blocks the sure rule for Q, and itself comes after the rule on the constant column.
+    rows = [*["aasQ"] * 12, *["absP"] * 8, *["basP"] * 12, *["bbsP"] * 18]
+    cells = dict(zip(["x", "y", "same", "class"], zip(*rows, strict=True), strict=True))
+    training = Training.of(table_of(db, cells), "class")
+    model = tfpc.fit(training, options_of(min_count=12))
+    assert not model.rules
+    count, confidence = re.search(r"--min-count (\d+) --min-confidence (\d+%)", model.record.notes[0]).groups()
+    assert tfpc.fit(training, options_of(min_count=count, min_confidence=confidence)).rules
+    hopeless = Training.of(table_of(db, {"x": [*"aaabbb"], "class": [*"PPQPPQ"]}), "class")
+    assert "no confidence from 50% to 95%" in tfpc.fit(hopeless, options_of(min_count=1)).record.notes[0]
 
 
 def test_confidence_is_compared_exactly():

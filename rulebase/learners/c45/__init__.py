@@ -34,7 +34,7 @@ class Options(Discretisation):
 
     min_cases: int = option(2, whole(1, 10**9), "The least rows in two branches of a test. Default: 2.", metavar="ROWS")
     cf: float = option(0.25, _confidence_factor, "Confidence factor; less prunes more. Default: 0.25.", metavar="SHARE")
-    cost: Mapping[str, float] | None = option(
+    column_cost: Mapping[str, float] | None = option(
         None, pairs(_cost), "What it costs to test a column. Default: 1 each.", metavar="COL=COST", repeat=True
     )
     max_leaves: int = option(

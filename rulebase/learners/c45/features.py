@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rulebase.counting.discretise import Discretisation, learn_cuts
 from rulebase.counting.items import Item, Items
-from rulebase.database import identifier, literal
+from rulebase.database import identifier
 from rulebase.errors import RulebaseError
 from rulebase.learners.training import Training
 from rulebase.model.columns import Column, Kind, find_column
@@ -19,8 +19,6 @@ from rulebase.table import Table, axis_sql, code_sql, conjunction_sql
 UNKNOWN = 0
 """The code of a missing value. Branches, and the distinct values of a continuous feature, count from 1."""
 MAX_CELLS = 250_000_000
-_FEW_VALUES = 8
-"""Up to here, searching a list is about twice as fast as casting to an enum."""
 
 Floats = NDArray[np.float64]
 Unsigned = NDArray[np.uint32]
@@ -41,8 +39,6 @@ class Feature(NamedTuple):
             return f"coalesce({axis_sql(self.column)}, 'NaN'::DOUBLE)"
         if self.column.kind is Kind.TEXT:
             values = [str(branch[0].value) for branch in self.branches]
-            if 0 < len(values) <= _FEW_VALUES:
-                return f"coalesce(list_position([{', '.join(map(literal, values))}], {cell}), {UNKNOWN})"
             return f"coalesce({code_sql(cell, values)} + 1, {UNKNOWN})"
         choices = "".join(f"WHEN {conjunction_sql(each)} THEN {code} " for code, each in enumerate(self.branches, 1))
         return f"CASE WHEN {cell} IS NULL THEN {UNKNOWN} {choices}ELSE {UNKNOWN} END"

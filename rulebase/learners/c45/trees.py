@@ -88,7 +88,7 @@ class Trees(NamedTuple):
 
 def learn_trees(training: Training, options: Options) -> Trees:
     data = encode(training, options)
-    search = Search.of(data.coded, options.min_cases, data.gain_factors(options.cost or {}, training.inputs))
+    search = Search.of(data.coded, options.min_cases, data.gain_factors(options.column_cost or {}, training.inputs))
     values = np.concatenate([np.zeros(0), *data.values])
     value_starts = np.cumsum([0, *map(len, data.values)])
     grown = _finished(_interruptible(lambda limit: grow(data.coded, search, values, value_starts, limit)))

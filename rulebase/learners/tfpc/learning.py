@@ -107,11 +107,28 @@ def learn(training: Training, options: Options) -> Model:
     elif not len(classifier.chosen):
         notes.append(
             "The default took the place of every rule, as none before it has another class. "
-            "Try a higher --min-confidence, with --tune."
+            + _remedy(records, least, options, classifier.pool.length)
         )
     details |= {"min_support": float(share), "min_count": least, "min_confidence": float(confidence)}
     record = Record(notes=(*notes, *classifier.pool.notes), details={**details, "mined": classifier.mined})
     return training.model(classifier.rules(), training.classes[classifier.default], record)
+
+
+def _remedy(records: Records, least: int, options: Options, length: int) -> str:
+    """Thresholds that are known to give rules, since a higher confidence often gives none either."""
+    tree, confidences = TTree.of(records, least), [Decimal(percent) / 100 for percent in range(50, 100, 5)]
+    pool = RulePool.mine(tree, Region(least, confidences[0], confidences[-1]), length, options.max_candidates)
+    rows = HeldOut(records, tree)
+    accuracy, best = max((rows.accuracy(pool.classifier(least, each)), each) for each in confidences)
+    if accuracy > (majority := records.class_counts.max() / len(records)):
+        return (
+            f"--min-count {least} --min-confidence {_percent(best)} gives rules that are right on {accuracy:.1%} of "
+            f"these rows, against {majority:.1%} for the majority class."
+        )
+    return (
+        "At this support no confidence from 50% to 95% beats the majority class. "
+        "For rules about the rarer classes, use --algorithm compact --class-weight balanced."
+    )
 
 
 def _half_to_train_on(records: Records, notes: list[str]) -> Mask:
