@@ -33,8 +33,9 @@ class Answers(NamedTuple):
 def answer(
     db: Database, model: Model, relation: str, cells: Mapping[str, str] | None = None, enums: bool = False
 ) -> Answers:
-    """Follow the model's chain over a relation. `cells` gives the SQL for inputs not under their own name.
+    """Follow the model's chain over a relation. It may be read twice, so its rows must have a fixed order.
 
+    `cells` gives the SQL for inputs not under their own name.
     With `enums`, the class and the rule may be of ENUM types, which are written to a file faster than text.
     """
     require_classifier(model)

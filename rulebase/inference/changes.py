@@ -31,10 +31,7 @@ def logic(rule: Rule) -> Hashable:
 
 def changes(old: Model, new: Model) -> list[Change]:
     """Evidence is left out: it follows from the rules and the data."""
-    old_lines, new_lines = _header(old), _header(new)
-    gone = "\n".join(line for line in old_lines if line not in new_lines)
-    come = "\n".join(line for line in new_lines if line not in old_lines)
-    found = [Change("header", None, gone or None, come or None)] if gone or come else []
+    found = _header_changes(old, new)
     before, after = RuleArray.of(old.rules), RuleArray.of(new.rules)
     origins = _untouched(before, after)
     gone, come = np.setdiff1d(np.arange(len(before)), origins), np.flatnonzero(origins == NONE)
@@ -53,6 +50,13 @@ def changes(old: Model, new: Model) -> list[Change]:
             position = f"position {place + 1}" + (", with other rules on either side" if origin == place else "")
             found.append(Change("moved", rule_name(rule_id), f"position {origin + 1}", position))
     return [*found, *_compare(old, old.default, new, new.default)]
+
+
+def _header_changes(old: Model, new: Model) -> list[Change]:
+    old_lines, new_lines = _header(old), _header(new)
+    gone = "\n".join(line for line in old_lines if line not in new_lines)
+    come = "\n".join(line for line in new_lines if line not in old_lines)
+    return [Change("header", None, gone or None, come or None)] if gone or come else []
 
 
 def _header(model: Model) -> dict[str, None]:
@@ -83,7 +87,9 @@ def _origins(before: Mapping[int, Rule], after: Mapping[int, Rule], by_id: bool)
     """Each rule's place -> where it stood before. A learner numbers afresh, so only edits are traced `by_id`."""
     origins: dict[int, int] = {}
     keys: list[Callable[[Rule], Hashable]] = [attrgetter("id", "conditions", "label", "consequent"), logic]
-    for key in [*keys, attrgetter("id")] if by_id else keys:
+    if by_id:
+        keys.append(attrgetter("id"))
+    for key in keys:
         places: dict[Hashable, list[int]] = {}
         for place in sorted(before.keys() - origins.values(), reverse=True):
             places.setdefault(key(before[place]), []).append(place)

@@ -45,7 +45,8 @@ class RuleIndex:
         groups: dict[tuple[str, Any], list[Condition]] = {}
         for condition in self.rules.used_conditions():
             groups.setdefault((condition.column, condition.op is Op.HAS and condition.value), []).append(condition)
-        columns, edges = {column.name: column for column in model.columns}, {}
+        columns = {column.name: column for column in model.columns}
+        edges: dict[Condition, list[int]] = {}
         for (name, _), conditions in groups.items():
             edges |= self._add_feature(columns[name], conditions, cells or {})
         # A miner's pool may also hold conditions that no rule uses, on columns that a case need not have.
@@ -121,7 +122,8 @@ class RuleIndex:
                 deciding = np.flatnonzero(matches.any(axis=1))
                 taken = np.bitwise_or.accumulate(np.vstack([np.zeros_like(left), matches[deciding]]))
                 rule, word = np.nonzero(new := taken[1:] ^ taken[:-1])
-                which, bit = np.divmod(np.flatnonzero(_flags(new[rule, word])), 64)
+                flags = np.unpackbits(new[rule, word].view(np.uint8), bitorder="little").view(np.bool_)
+                which, bit = np.divmod(np.flatnonzero(flags), 64)
                 first[waiting[64 * word[which] + bit]] = start + deciding[rule[which]]
                 left &= ~taken[-1]
                 start += step
@@ -160,10 +162,6 @@ def _edges(op: Op, named: set[int], low: int, missing: int) -> list[int]:
 def _as_bits(flags: NDArray[np.bool_]) -> Bits:
     padding = [(0, 0)] * (flags.ndim - 1) + [(0, -flags.shape[-1] % 64)]
     return np.packbits(np.pad(flags, padding), axis=-1, bitorder="little").view(np.uint64)
-
-
-def _flags(words: Bits) -> NDArray[np.bool_]:
-    return np.unpackbits(words.view(np.uint8), bitorder="little").view(np.bool_)
 
 
 def _places(rows: NDArray[np.intp]) -> tuple[NDArray[np.intp], Bits]:
@@ -225,16 +223,18 @@ def _tallies(index: RuleIndex, query: Query) -> Work:
     model, rules = query.model, index.rules
     voting = np.flatnonzero(rules.enabled & ~np.isnan(rules.weight))
     rules = rules.take(voting[np.argsort(-rules.weight[voting], kind="stable")])
-    voters = (rules.body, rules.label_positions(model.classes), rules.id, rules.weight, rules.tie_weight)
-    averaged = model.strategy is Strategy.BEST_K_MEAN
+    labels, averaged = rules.label_positions(model.classes), model.strategy is Strategy.BEST_K_MEAN
+    most = model.scoring.k if averaged else len(rules)
 
     def work(rows: Rows) -> dict[str, NDArray[Any]]:
         holding, tallies = index.holding(rows), np.zeros((len(model.classes), rows.shape[1], 4))
         for start in range(0, len(rules), _VOTERS_A_CALL):
-            part = (np.ascontiguousarray(array[start : start + _VOTERS_A_CALL]) for array in voters)
-            add_votes(holding, *part, model.scoring.k if averaged else len(rules), tallies)
+            part = rules[(span := slice(start, start + _VOTERS_A_CALL))]
+            body = np.ascontiguousarray(part.body)
+            add_votes(holding, body, labels[span], part.id, part.weight, part.tie_weight, most, tallies)
         votes, sums, ties, ids = np.moveaxis(tallies, 2, 0)
-        named = {"sum": sums / np.maximum(votes, 1) if averaged else sums, "ties": ties, "id": ids.astype(np.int32)}
+        sums = sums / np.maximum(votes, 1) if averaged else sums
+        named: dict[str, NDArray[Any]] = {"sum": sums, "ties": ties, "id": ids.astype(np.int32)}
         return {f"{what}{i}": column for what, array in named.items() for i, column in enumerate(array)}
 
     cells: dict[str, str] = {}
