@@ -1,6 +1,7 @@
 """Exporting models."""
 
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rulebase.api.base import Verbs, data_behind
@@ -28,12 +29,15 @@ class ExportingVerbs(Verbs):
     ) -> str | None:
         """A model as the text of a target or of your own `template`, or None if it is written to `output`.
 
+        The target may be left to the ending of `output`.
         With `verify` it first runs in the target's real engines. Any disagreement is an error, and nothing is written.
         Each engine's result is a notice, or else goes to `on_agreement`.
         """
         from rulebase.export.custom import render_custom
         from rulebase.export.rendering import render
 
+        if to is None and template is None and output is not None:
+            to = next((name for name, ending in TARGETS.items() if ending == Path(output).suffix.lower()), None)
         if (to is None) == (template is None):
             raise RulebaseError(f"Give either --to, with one of {', '.join(TARGETS)}, or --template FILE.")
         if table is not None and to != "sql":

@@ -19,9 +19,10 @@ if TYPE_CHECKING:
     from rulebase.inference.evidence import Usage
 
 _CLASS_MEASURES = ("support", "confidence", "lift")
+_RULES_IN_REPR = 30
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Listing:
     """Iterating gives the `Rule`s; `str` gives the rule language."""
 
@@ -38,6 +39,11 @@ class Listing:
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
+
+    def __repr__(self) -> str:
+        start = Listing(self.model, self.rules[:_RULES_IN_REPR], filtered=True)
+        rest = len(self) - len(start)
+        return f"{start}\n... and {rest:,} more, which print() shows." if rest else str(self)
 
     def _repr_html_(self) -> str:
         return rules_html(self.model, self.rules)

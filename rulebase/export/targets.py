@@ -1,3 +1,12 @@
-"""The names of the export targets. It stays light, since the shell imports it for completion."""
+"""The export targets, each with the ending of its files. It stays light, since the shell imports it for completion."""
 
-TARGETS = ("rules", "clips", "prolog", "sql", "python", "pmml", "dmn", "json")
+TARGETS = {
+    "rules": ".rules",
+    "clips": ".clp",
+    "prolog": ".pl",
+    "sql": ".sql",
+    "python": ".py",
+    "pmml": ".pmml",
+    "dmn": ".dmn",
+    "json": ".json",
+}

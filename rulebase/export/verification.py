@@ -1,6 +1,5 @@
 """Running an export in its real engines, and comparing every answer with the model's own."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -28,6 +27,8 @@ ENGINES = {
     "json": [reading_back.JSON],
 }
 MOST_STORED_CASES = 100_000
+MOST_RULE_TRIES = 20_000_000
+"""An engine may try every rule on every case, so a large model is given fewer of the stored ones."""
 
 
 class Trial(NamedTuple):
@@ -86,8 +87,9 @@ def stored_trials(export: Format, table: Table | None) -> list[Trial]:
     names = [column.name for column in columns]
     cells = "".join(f"{identifier(name)}, " for name in names)
     counts = f'min({ROW}) AS {ROW}, count(*) AS " rows" FROM {table.relation} GROUP BY ALL HAVING count(*) > 0'
+    most = min(MOST_STORED_CASES, MOST_RULE_TRIES // (1 + sum(len(link.rules) for link in model.chain)))
     # The hash spreads a sample over the whole table.
-    distinct = table.db.create("rows", f"FROM (SELECT {cells}{counts}) ORDER BY hash({ROW}) LIMIT {MOST_STORED_CASES}")
+    distinct = table.db.create("rows", f"FROM (SELECT {cells}{counts}) ORDER BY hash({ROW}) LIMIT {most}")
     if export.recommends:
         rows = table.db.rows(f'SELECT {cells}" rows" FROM {distinct}')
     else:
@@ -98,7 +100,7 @@ def stored_trials(export: Format, table: Table | None) -> list[Trial]:
     for row in rows:
         case = dict(zip(names, map(plain, row), strict=False))
         count, *given = row[len(names) :]
-        trials.append(Trial(Probe(case, case), given or own_answer(model, case), count))
+        trials.append(Trial(Probe(case, case), tuple(given) or own_answer(model, case), count))
     if (covered := sum(trial.stored_rows for trial in trials)) < table.size:
         notice(f"Verifying {covered:,} of the {table.size:,} stored rows, spread over the whole dataset.")
     return trials
@@ -118,17 +120,17 @@ def _disagreements(engine: Engine, text: str, export: Format, trials: Sequence[T
     with progress(f"Verifying in {engine.name}", len(trials)) as advance:
         answers = engine.run(text, export, [trial.probe for trial in trials])
         for trial, found in zip(trials, answers, strict=True):
-            if not same(trial.expected, found):
+            if not same(trial.expected, tuple(found)):
                 yield Disagreement(trial.probe.cells, trial.expected, found)
             advance(1)
 
 
 def same(expected: Any, found: Any) -> bool:
     """Exactly, except that probabilities may differ by rounding. A list that ends in `...` is only a beginning."""
+    if expected == found:
+        return True
     if isinstance(expected, list | tuple) and isinstance(found, list | tuple):
         if found and found[-1] is ...:
             expected, found = expected[: len(found) - 1], found[:-1]
         return len(expected) == len(found) and all(map(same, expected, found))
-    if isinstance(expected, float) and isinstance(found, int | float):
-        return math.isclose(expected, found, rel_tol=0, abs_tol=1e-9)
-    return bool(expected == found)
+    return isinstance(expected, float) and isinstance(found, int | float) and abs(expected - found) <= 1e-9

@@ -39,7 +39,7 @@ def as_source(db: Database, X: Any, names: Sequence[str]) -> Iterator[Any]:
     else:
         # As an Arrow stream from a second connection, numbers reach `ingest` without becoming Python objects.
         with db.connection.cursor() as cursor:
-            kind = np.float64 if X.dtype.kind == "f" else X.dtype.newbyteorder("=")
+            kind = np.float64 if X.dtype.kind == "f" and X.dtype.itemsize != 4 else X.dtype.newbyteorder("=")
             cursor.register("arrays", {f"c{at}": np.array(cells, kind) for at, cells in enumerate(X.T)})
             cells = ", ".join(f"c{at} AS {identifier(name)}" for at, name in enumerate(names))
             yield cursor.sql(f"SELECT {cells} FROM arrays")

@@ -1,6 +1,7 @@
 """Association rules, and classifiers of baskets, in the real engines."""
 
 import random
+import sqlite3
 from dataclasses import replace
 
 import pytest
@@ -80,6 +81,15 @@ def test_a_mined_table_ranks_as_recommend_does(target, engine, mined):
 @in_engines("clips", "prolog", "sql", "python", "dmn", "rules", "json")
 def test_a_classifier_of_baskets(target, engine):
     assert_agrees(target, engine, SORTER)
+
+
+def test_sqlite_joins_very_many_rules_through_an_index():
+    """Past 32,767 rows, its estimate of a VALUES overflows."""
+    many = replace(SHOP, rules=tuple(SHOP.rules[1]._replace(id=number) for number in range(1, 16_400)))
+    connection = sqlite3.connect(":memory:")
+    connection.execute("CREATE TABLE cases (id, item)")
+    plan = [step[-1].split()[:2] for step in connection.execute(f"EXPLAIN QUERY PLAN {exported('sql', many)[0]}")]
+    assert ["SEARCH", "met"] in plan and ["SCAN", "offers"] not in plan
 
 
 def test_what_a_format_cannot_express_is_refused(mined):

@@ -27,6 +27,11 @@ UNREADABLE = [
 ]
 
 
+def python_module(model, folder):
+    (folder / "model.py").write_text(exported("python", model)[0], encoding="utf-8")
+    return runpy.run_path(str(folder / "model.py"))
+
+
 @in_engines()
 def test_cells_are_read_as_the_data_wrote_them(target, engine):
     worked = [
@@ -79,6 +84,14 @@ def test_duckdb_s_narrow_types_are_numbers_too(kind):
     assert connection.execute(exported("sql", model)[0]).fetchall()[0][1] == "a"
 
 
+def test_a_32_bit_float_is_the_number_that_it_prints_as(tmp_path):
+    model = parse_model("IF x <= 0.2 THEN y = 'a'")
+    connection = duckdb.connect()
+    connection.execute("CREATE TABLE cases AS SELECT 0.2::FLOAT AS x")
+    assert connection.execute(exported("sql", model)[0]).fetchall()[0][1] == "a"
+    assert python_module(model, tmp_path)["classify"]({"x": np.float32(0.2)}) == "a"
+
+
 @pytest.mark.parametrize("target", PROGRAMS)
 def test_a_date_format_that_looks_like_iso_is_refused(target):
     rules = "COLUMN day DATE NOTATION '{}'\nIF day > '2024-01-15' THEN y = 'a'"
@@ -88,10 +101,7 @@ def test_a_date_format_that_looks_like_iso_is_refused(target):
 
 
 def test_python_takes_numpy_s_nan_for_missing_and_text_for_no_basket(tmp_path):
-    def classify(rules, row):
-        (tmp_path / "model.py").write_text(exported("python", parse_model(rules))[0], encoding="utf-8")
-        return runpy.run_path(str(tmp_path / "model.py"))["classify"](row)
-
-    assert classify("COLUMN x TEXT ('a')\nIF x IS MISSING THEN y = 'b'", {"x": np.float32("nan")}) == "b"
+    module = python_module(parse_model("COLUMN x TEXT ('a')\nIF x IS MISSING THEN y = 'b'"), tmp_path)
+    assert module["classify"]({"x": np.float32("nan")}) == "b"
     with pytest.raises(ValueError, match="as a set of items"):
-        classify("IF HAS 'tea' THEN y = 'b'", "tea,jam")
+        python_module(parse_model("IF HAS 'tea' THEN y = 'b'"), tmp_path)["classify"]("tea,jam")

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import runpy
 import shutil
 import sqlite3
@@ -78,8 +79,8 @@ def test_clips_and_sqlite_answer_a_public_table_as_classify_does(tmp_path, optio
 @pytest.mark.parametrize("target", TARGETS)
 def test_it_names_the_model_and_leaks_nothing(kb, tmp_path, target):
     text = succeed("export", kb, "--to", target).out
-    assert succeed("export", kb, "--to", target, "--output", tmp_path / "out").out == ""
-    assert (tmp_path / "out").read_bytes().decode() == text
+    assert succeed("export", kb, "--output", output := tmp_path / f"out{TARGETS[target]}").out == ""
+    assert output.read_bytes().decode() == text
     assert "birds" in text and "version" in text and "matched" in text
     assert not any(secret in text for secret in ("private-folder", str(PENGUINS), "--algorithm"))
 
@@ -161,6 +162,11 @@ def test_verify_says_how_to_install_an_absent_engine(kb, monkeypatch):
     for target, remedy in [("prolog", "apt-get install"), ("pmml", "pip install"), ("dmn", "npm install")]:
         assert remedy in fail("export", kb, "--to", target, "--verify")
     assert "Not verified in PostgreSQL" in succeed("export", kb, "--to", "sql", "--verify").err
+
+
+def test_verify_samples_the_rows_for_a_large_model(kb, monkeypatch):
+    monkeypatch.setattr(verification, "MOST_RULE_TRIES", 5 * (1 + len(rulebase.open(kb).model().rules)))
+    assert re.search(r"Verifying \d+ of the 344 stored rows", succeed("export", kb, "--to", "json", "--verify").err)
 
 
 def test_verify_without_the_data(kb, tmp_path):

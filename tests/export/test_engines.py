@@ -190,6 +190,8 @@ def test_dmn_fits_the_schema():
 @pytest.mark.parametrize("seed", [3, 4])
 def test_dmn_passes_its_engine_s_analysis(target, engine, seed):
     text, _ = exported(target, seeded(seed))
-    dmn.validate(text)
-    with pytest.raises(EngineError):
-        dmn.validate(text.replace("<inputEntry><text>", "<inputEntry><text>((", 1))
+    with dmn.server() as post:
+        dmn.require_no_errors(post("/jitdmn/validate", "application/xml", text))
+        broken = text.replace("<inputEntry><text>", "<inputEntry><text>((", 1)
+        with pytest.raises(EngineError):
+            dmn.require_no_errors(post("/jitdmn/validate", "application/xml", broken))

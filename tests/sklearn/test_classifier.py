@@ -161,3 +161,10 @@ def test_saving_adds_versions_and_spares_hand_work(tmp_path):
     with pytest.raises(rulebase.RulebaseError, match="by hand"):
         classifier.save(kb.path, "hand")
     assert classifier.save(kb.path, "hand", replace=True).version == 2
+
+
+def test_a_32_bit_array_is_read_as_it_prints():
+    X, y = np.repeat([[0.1], [0.2], [0.3], [0.4]], 10, axis=0), np.repeat([0, 0, 1, 1], 10)
+    fitted = RuleClassifier().fit(X, y)
+    assert RuleClassifier().fit(X.astype(np.float32), y).model_.rules == fitted.model_.rules
+    assert fitted.predict(X.astype(np.float32)).tolist() == y.tolist()

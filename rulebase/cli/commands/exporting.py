@@ -12,7 +12,10 @@ from rulebase.export.targets import TARGETS
 
 def export(
     kb: Rulebase,
-    to: Annotated[str | None, typer.Option(metavar="TARGET", help=f"One of: {', '.join(TARGETS)}.")] = None,
+    to: Annotated[
+        str | None,
+        typer.Option(metavar="TARGET", help=f"One of: {', '.join(TARGETS)}. Default: by the ending of --output."),
+    ] = None,
     model: ModelName = None,
     output: Output = None,
     verify: Annotated[
@@ -35,5 +38,7 @@ def export(
         verify=verify,
         on_agreement=lambda agreement: report(str(agreement)),
     )
-    if text is not None:
+    if text is None:
+        tell(f"Wrote {output}.")
+    else:
         write([text])

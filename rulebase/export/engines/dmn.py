@@ -39,7 +39,7 @@ def _program() -> str | None:
 
 
 @contextmanager
-def _server() -> Iterator[Callable[[str, str, str], Any]]:
+def server() -> Iterator[Callable[[str, str, str], Any]]:
     """Gives a function that posts a body of some type to a path."""
     with socket.create_server((_LOOPBACK, 0)) as vacant:
         port = vacant.getsockname()[1]
@@ -83,25 +83,19 @@ def _run(text: str, export: Dmn, probes: Sequence[Probe]) -> Iterator[Answer]:
     cells = ", ".join(f"row[{place}]" for place in range(1, len(fields) + 1))
     driver = _DRIVER.format(namespace=export.namespace, cells=cells)
     resources = [{"URI": "driver.dmn", "content": driver}, {"URI": "model.dmn", "content": text}]
-    with _server() as post:
+    with server() as post:
         for start in range(0, len(probes), _BATCH):
             rows = [[probe.cells[field.name] for field in fields] for probe in probes[start : start + _BATCH]]
             request = {"mainURI": "driver.dmn", "resources": resources, "context": {"rows": rows}}
             result = post("/jitdmn/dmnresult", "application/json", json.dumps(request, default=sorted))
-            _require_no_errors(result["messages"])
+            require_no_errors(result["messages"])
             for answer in result["decisionResults"][-1]["result"]:
                 if answer is None:
                     raise EngineError("it could not read a case")
                 yield [answer[key] for key in ANSWER]
 
 
-def validate(text: str) -> None:
-    """KIE's analysis of a model. Its time grows steeply with a table's size."""
-    with _server() as post:
-        _require_no_errors(post("/jitdmn/validate", "application/xml", text))
-
-
-def _require_no_errors(messages: Sequence[dict[str, str]]) -> None:
+def require_no_errors(messages: Sequence[dict[str, str]]) -> None:
     if errors := [message["message"] for message in messages if message["severity"] == "ERROR"]:
         raise EngineError(errors[0])
 
