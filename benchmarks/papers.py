@@ -81,7 +81,7 @@ class Folded:
     def evaluate(self, algorithm: str, **options: object) -> Evaluation:
         training = self.training
         recipe = Recipe(algorithm, learner_options(algorithm, options), training.target.name, training.inputs)
-        return cross_validate(recipe, training.table, self.folds)
+        return cross_validate([recipe], training.table, self.folds)[0]
 
     def accuracy(self, algorithm: str, **options: object) -> str:
         return f"{100 * self.evaluate(algorithm, **options).accuracy:.1f}"

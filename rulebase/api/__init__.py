@@ -21,11 +21,11 @@ class Rulebase(
     ContentsVerbs,
     ClassifyingVerbs,
     ReasoningVerbs,
+    ReportingVerbs,
     EvaluatingVerbs,
     TradeoffVerbs,
     EditingVerbs,
     VersionVerbs,
     ExportingVerbs,
-    ReportingVerbs,
 ):
     """A rulebase file and the verbs that work on it. Options are the command line's, with `_` for `-`."""

@@ -1,13 +1,12 @@
 """Measuring a model, or ways of learning one, on rows that they have not seen."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from rulebase.api.base import Verbs, data_behind
 from rulebase.database import identifier
-from rulebase.errors import RulebaseError, counted, listed
+from rulebase.errors import RulebaseError, counted, listed, suggestion
 from rulebase.feedback import notice
 from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_options, options_class
 from rulebase.model.columns import Column
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from rulebase.evaluation.metrics import Evaluation
     from rulebase.evaluation.splits import Folds
     from rulebase.learners.recipe import Recipe
+
+TEST_FILE = "a test file"
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class EvaluatingVerbs(Verbs):
 
         folding, reading = build(Folding, take(Folding, options), "evaluate"), take(ReadOptions, options)
         choices = {"target": target, "ignore": ignore, "categorical": categorical}
+        _refuse_unknown(options, names_of(Folding) + names_of(ReadOptions))
         if test is not None and folding != Folding():
             raise RulebaseError("--test takes the place of folds. Give one or the other.")
         if test is None:
@@ -89,8 +91,7 @@ class EvaluatingVerbs(Verbs):
             source, recipes = recipes_for(file, stored, algorithm, data, choices, options)
             if test is not None:
                 return _test_recipes(source.table, recipes, test, build(ReadOptions, reading, "evaluate"))
-            folds = folding.split(source.table, recipes[0].target)
-            return [cross_validate(recipe, source.table, folds) for recipe in recipes]
+            return cross_validate(recipes, source.table, folding.split(source.table, recipes[0].target))
 
     def evaluate_protocol(
         self, protocol: str, *, data: str | None = None, target: str | None = None, **options: Any
@@ -108,6 +109,16 @@ def _refuse(options: Mapping[str, Any], reason: str) -> None:
     for name, value in options.items():
         if value is not None:
             raise RulebaseError(f"{flag_of(name)} {reason}.")
+
+
+def _refuse_unknown(options: Mapping[str, Any], others: Sequence[str]) -> None:
+    """What is left must be some learner's. `others` were taken out already, and may be what was meant."""
+    known = (
+        [*others, *(name for algorithm in LEARNERS for name in names_of(options_class(algorithm)))] if options else []
+    )
+    for name in options:
+        if name not in known:
+            raise RulebaseError(f"evaluate has no option '{name}'. {suggestion(name, known)}")
 
 
 def _stored_model(file: RulebaseFile, name: str | None, algorithm: object) -> Model | None:
@@ -178,9 +189,8 @@ def _test_model(file: RulebaseFile, model: Model, source: Any, reading: Any) -> 
     others = {column.name: column for column in (*(data.columns if data else ()), *model.columns)}
     optional = [column for name, column in others.items() if name not in names and not column.identifier]
     test = _with_classes(read_like(file.db, source, needed, reading, optional, model.target), model.conclusion)
-    result = pooled(model.record.algorithm or model.name, "a test file", model.classes, [trial(model, test)])
     training = labelled(data, model) if data and unchanged and model.record.class_counts else None
-    details = {
+    details: dict[str, Any] = {
         "model": model.reference,
         "in_training": training and _overlap(test, training),
         "drift": drifted_rules(model, training, test),
@@ -192,7 +202,7 @@ def _test_model(file: RulebaseFile, model: Model, source: Any, reading: Any) -> 
             | {name: int(array[at]) for name, array in counts.items()}
             for at in (range(len(model.rules) + 1) if len(model.rules) <= FEW_RULES else counts["used"].nonzero()[0])
         ]
-    return dataclasses.replace(result, details={**result.details, **details})
+    return pooled(model.record.algorithm or model.name, TEST_FILE, model.classes, [trial(model, test)], **details)
 
 
 def _test_recipes(table: Table, recipes: Sequence["Recipe"], source: Any, reading: Any) -> list["Evaluation"]:
@@ -202,9 +212,11 @@ def _test_recipes(table: Table, recipes: Sequence["Recipe"], source: Any, readin
     training = recipes[0].training(table)
     columns = (*training.inputs, training.target)
     test = _with_classes(read_like(table.db, source, columns, reading, target=training.target.name), training.target)
-    overlap = {"in_training": _overlap(test, training.table)}
-    results = [pooled(r.algorithm, "a test file", training.classes, [fit_and_test(r, table, test)]) for r in recipes]
-    return [dataclasses.replace(result, details={**result.details, **overlap}) for result in results]
+    seen = _overlap(test, training.table)
+    return [
+        pooled(recipe.algorithm, TEST_FILE, training.classes, [fit_and_test(recipe, table, test)], in_training=seen)
+        for recipe in recipes
+    ]
 
 
 def _with_classes(test: Table, classes: Column) -> Table:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
-from rulebase.api.base import Verbs, data_behind
+from rulebase.api.base import data_behind
+from rulebase.api.evaluating import EvaluatingVerbs, Folding
 from rulebase.errors import RulebaseError
 from rulebase.feedback import notice, progress
 from rulebase.files import PathLike, replacing
@@ -13,14 +14,13 @@ from rulebase.options import build, flag_of, names_of, take
 from rulebase.table import Table
 
 if TYPE_CHECKING:
-    from rulebase.api.evaluating import EvaluatingVerbs
     from rulebase.evaluation.metrics import Evaluation
 
-MOST_CELLS_TO_REFIT = 100_000
+MOST_CELLS_TO_REFIT = 300_000
 """A model is learned again on each fold unasked only where that is quick: a small table, and few rules."""
 
 
-class ReportingVerbs(Verbs):
+class ReportingVerbs(EvaluatingVerbs):
     def report(
         self,
         *,
@@ -34,9 +34,8 @@ class ReportingVerbs(Verbs):
 
         `test` and the options for folds are `evaluate`'s. The filters of `rules` choose the rules that it lists.
         """
-        from rulebase.api.evaluating import Folding
         from rulebase.api.sources import as_sources, paths_among
-        from rulebase.export.report import Findings, render
+        from rulebase.export.report.page import render
         from rulebase.export.report.rule_table import check_selection
         from rulebase.inference.selection import Selection, select_rules
         from rulebase.ingest.options import ReadOptions
@@ -57,7 +56,7 @@ class ReportingVerbs(Verbs):
             select_rules(found, selection)  # A mistaken filter is refused before any folds are learned.
             held_out = None if training_only else self._held_out(found, data, testing)
             with progress("Writing the report"):
-                page = render(found, Findings(data, held_out), selection)
+                page = render(found, data, held_out, selection)
             if draft:
                 draft.write_text(page, encoding="utf-8", newline="")
         return page
@@ -75,7 +74,7 @@ class ReportingVerbs(Verbs):
         if not testing and data and not _quick_to_refit(model, data):
             notice("The report shows training accuracy only. Give --folds 10 or --test FILE for held-out figures.")
             return None
-        return cast("EvaluatingVerbs", self).evaluate(model=model.reference, **testing)[0]
+        return self.evaluate(model=model.reference, **testing)[0]
 
 
 def _quick_to_refit(model: Model, data: Table) -> bool:

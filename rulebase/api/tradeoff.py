@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Any
 from rulebase.api.base import Verbs
 from rulebase.api.evaluating import Folding, recipes_for
 from rulebase.errors import RulebaseError
-from rulebase.learners.registry import DEFAULT_LEARNER, learner_options
-from rulebase.options import build, take, texts
+from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, learner_options, options_class
+from rulebase.options import build, names_of, take, texts
 
 if TYPE_CHECKING:
     from rulebase.evaluation.tradeoff import Point
 
-PRICED = ("compact", "scorecard")
 PENALTIES = (16, 8, 4, 2, 1, 0.5)
+
+
+def priced_learners() -> dict[str, Any]:
+    """The options class of each learner that has a size penalty."""
+    return {name: options_class(name) for name in LEARNERS if "size_penalty" in names_of(options_class(name))}
 
 
 class TradeoffVerbs(Verbs):
@@ -34,10 +38,11 @@ class TradeoffVerbs(Verbs):
         """
         from rulebase.evaluation.tradeoff import tradeoff
 
-        algorithms = texts(algorithm or DEFAULT_LEARNER)
-        if others := [name for name in algorithms if name not in PRICED]:
+        priced, algorithms = list(priced_learners()), texts(algorithm or DEFAULT_LEARNER)
+        algorithms = tuple(priced) if "all" in algorithms else algorithms
+        if others := [name for name in algorithms if name not in priced]:
             raise RulebaseError(
-                f"`tradeoff` varies --size-penalty, which only {' and '.join(PRICED)} have. "
+                f"`tradeoff` varies --size-penalty, which only {' and '.join(priced)} have. "
                 f"Choose one of them, or measure '{others[0]}' with `evaluate`."
             )
         given = texts(PENALTIES if size_penalty is None else size_penalty)

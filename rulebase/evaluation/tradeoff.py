@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from rulebase.evaluation.metrics import Evaluation
 from rulebase.evaluation.splits import Folds
-from rulebase.evaluation.validation import Trial, fit_and_test, fold_tables, pooled
-from rulebase.feedback import progress
+from rulebase.evaluation.validation import cross_validate
 from rulebase.learners.recipe import Recipe
 from rulebase.table import Table
 
@@ -36,19 +35,14 @@ class Point(NamedTuple):
 
 def tradeoff(recipe: Recipe, table: Table, folds: Folds, penalties: Sequence[float]) -> list[Point]:
     """A point for each size penalty, highest first, all on the same folds."""
-    trials: dict[float, list[Trial]] = {penalty: [] for penalty in sorted(penalties, reverse=True)}
-    with progress(f"Sizing {recipe.algorithm}", folds.tests * len(trials)) as advance:
-        for training, test in fold_tables(table, folds):
-            for penalty, done in trials.items():
-                priced = replace(recipe, options=replace(recipe.options, size_penalty=penalty))
-                done.append(fit_and_test(priced, training, test))
-                advance(1)
-    classes = table.with_categories(recipe.target).column(recipe.target).values
-    results = {penalty: pooled(recipe.algorithm, folds.description, classes, done) for penalty, done in trials.items()}
-    best = max(results.values(), key=lambda result: result.accuracy)
-    close = (result for result in results.values() if result.accuracy >= best.accuracy - _margin(best))
+    penalties = sorted(set(penalties), reverse=True)
+    priced = [replace(recipe, options=replace(recipe.options, size_penalty=penalty)) for penalty in penalties]
+    results = cross_validate(priced, table, folds)
+    best = max(results, key=lambda result: result.accuracy)
+    close = (result for result in results if result.accuracy >= best.accuracy - _margin(best))
     suggested = min(close, key=lambda result: result.size)
-    return [Point(penalty, result, _margin(result), result is suggested) for penalty, result in results.items()]
+    pairs = zip(penalties, results, strict=True)
+    return [Point(penalty, result, _margin(result), result is suggested) for penalty, result in pairs]
 
 
 def _margin(result: Evaluation) -> float:

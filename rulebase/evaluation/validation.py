@@ -1,16 +1,18 @@
 """Held-out figures for a way of learning, or for a finished model."""
 
+import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rulebase.database import identifier
+from rulebase.errors import listed
 from rulebase.evaluation.metrics import Confusion, Evaluation, confusion_of
 from rulebase.evaluation.splits import Folds
 from rulebase.feedback import Collector, listening, notice, progress
-from rulebase.inference.alignment import labelled
+from rulebase.inference.alignment import aligned, labelled
 from rulebase.learners.recipe import Recipe
 from rulebase.model.model import Model
 from rulebase.table import Table, code_sql
@@ -41,7 +43,6 @@ def trial(model: Model, test: Table, seconds: float | None = None) -> Trial:
 def _tree_right(model: Model, test: Table) -> int | None:
     if "tree" not in model.record.details or model.record.edited or model.upstream:
         return None
-    from rulebase.inference.alignment import aligned
     from rulebase.learners.c45 import tree_predictions
 
     present = {column.name for column in test.columns}
@@ -59,36 +60,34 @@ def fit_and_test(recipe: Recipe, training: Table, test: Table) -> Trial:
     return trial(model, test, time.perf_counter() - start)
 
 
-def cross_validate(recipe: Recipe, table: Table, folds: Folds) -> Evaluation:
-    trials = []
-    with progress(f"Evaluating {recipe.algorithm}", folds.tests) as advance:
-        for training, test in fold_tables(table, folds):
-            trials.append(fit_and_test(recipe, training, test))
-            advance(1)
-    classes = table.with_categories(recipe.target).column(recipe.target).values
-    return pooled(recipe.algorithm, folds.description, classes, trials)
+def cross_validate(recipes: Sequence[Recipe], table: Table, folds: Folds) -> list[Evaluation]:
+    """Each recipe on the same folds. They all have one target."""
+    trials: list[list[Trial]] = [[] for _ in recipes]
+    algorithms = listed(dict.fromkeys(recipe.algorithm for recipe in recipes), 3)
+    with progress(f"Evaluating {algorithms}", folds.tests * len(recipes)) as advance:
+        for training_rows, test_rows in folds.splits():
+            training, test = table.only(training_rows), table.only(test_rows)
+            for recipe, done in zip(recipes, trials, strict=True):
+                done.append(fit_and_test(recipe, training, test))
+                advance(1)
+            table.db.run(f"DROP TABLE {training.relation}; DROP TABLE {test.relation}")
+    classes = table.with_categories(recipes[0].target).column(recipes[0].target).values
+    results = zip(recipes, trials, strict=True)
+    return [pooled(recipe.algorithm, folds.description, classes, done) for recipe, done in results]
 
 
-def fold_tables(table: Table, folds: Folds) -> Iterator[tuple[Table, Table]]:
-    """Each fold's training and test rows, which last until the next."""
-    for training_rows, test_rows in folds.splits():
-        training, test = table.only(training_rows), table.only(test_rows)
-        yield training, test
-        table.db.run(f"DROP TABLE {training.relation}; DROP TABLE {test.relation}")
-
-
-def pooled(algorithm: str, method: str, classes: Sequence[str], trials: Sequence[Trial]) -> Evaluation:
+def pooled(algorithm: str, method: str, classes: Sequence[str], trials: Sequence[Trial], **details: Any) -> Evaluation:
     counts: Confusion = sum((each.counts for each in trials), Counter())
-    notes = list(dict.fromkeys(note for each in trials for note in each.notes))
-    for note in notes:
-        notice(f"{algorithm}: {note}")
 
     def share(rights: Iterable[int | None]) -> float | None:
         known = [right for right in rights if right is not None]
         return sum(known) / counts.total() if len(known) == len(trials) else None
 
     seconds = [each.seconds for each in trials if each.seconds is not None]
-    details = {"tree_accuracy": share(each.tree_right for each in trials), "notes": notes or None}
+    notes = _notes(trials)
+    for note in notes:
+        notice(f"{algorithm}: {note}")
+    own = {"tree_accuracy": share(each.tree_right for each in trials), "notes": notes or None}
     return Evaluation(
         algorithm,
         method,
@@ -98,8 +97,19 @@ def pooled(algorithm: str, method: str, classes: Sequence[str], trials: Sequence
         size=fmean(each.size for each in trials),
         fit_seconds=fmean(seconds) if seconds else None,
         baseline=share(each.majority_right for each in trials),
-        details={key: value for key, value in details.items() if value is not None},
+        details={key: value for key, value in own.items() if value is not None} | details,
     )
+
+
+def _notes(trials: Sequence[Trial]) -> list[str]:
+    """Of those that differ from fold to fold only in their figures, the first."""
+    alike: dict[str, list[str]] = {}
+    for note in (note for each in trials for note in each.notes):
+        alike.setdefault(re.sub(r"[0-9][0-9,.]*", "", note), []).append(note)
+    return [
+        notes[0] if len(set(notes)) == 1 else f"In one fold, of {len(notes)} alike: {notes[0]}"
+        for notes in alike.values()
+    ]
 
 
 def rows_in_both(test: Table, training: Table) -> int:

@@ -8,10 +8,12 @@ import pytest
 from scipy.stats import fisher_exact
 from sklearn import metrics
 
+import rulebase
 from rulebase.errors import RulebaseError
 from rulebase.evaluation import splits
 from rulebase.evaluation.drift import fisher_two_sided
 from rulebase.evaluation.metrics import Evaluation
+from rulebase.evaluation.validation import Trial, pooled
 from rulebase.model.measures import Evidence, measure
 from tests.tables import table_of
 
@@ -76,3 +78,14 @@ def test_measures_of_a_rule():
 def test_the_drift_test_is_fishers():
     p_value = fisher_two_sided(*(np.array([count]) for count in (30, 100, 12, 100)))
     assert p_value[0] == pytest.approx(fisher_exact([[30, 70], [12, 88]]).pvalue)
+
+
+def test_a_note_that_differs_only_in_its_figures_is_given_once():
+    notes = [("Saw 1,200 rows.", "Cut short."), ("Saw 1,310 rows.", "Cut short.")]
+    trials = [Trial(Counter({("a", "a"): 1}), 0, 0, None, None, None, each) for each in notes]
+    assert pooled("", "", "a", trials).details["notes"] == ["In one fold, of 2 alike: Saw 1,200 rows.", "Cut short."]
+
+
+def test_a_misspelled_option_is_named(tmp_path):
+    with pytest.raises(RulebaseError, match="no option 'fold'. Did you mean 'folds'"):
+        rulebase.open(tmp_path / "kb.rulebase").evaluate(fold=2)

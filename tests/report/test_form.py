@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rulebase.export.report import form, render
+from rulebase.export.report import form
+from rulebase.export.report.page import render
 from rulebase.inference.decide import decide
 from rulebase.inference.selection import Selection
 from rulebase.ingest.queries import read_case

@@ -7,8 +7,9 @@ from dataclasses import replace
 import pytest
 
 import rulebase
-from rulebase.export.report import Findings, matrix, render, tree
+from rulebase.export.report import matrix, tree
 from rulebase.export.report.importance import importance
+from rulebase.export.report.page import render
 from rulebase.export.report.plots import Axis
 from rulebase.model.columns import Column, Kind
 from rulebase.model.conditions import Condition, Op
@@ -102,7 +103,7 @@ def test_text_stays_text(show, db, text):
         record = Record(word, dataset=word, rows=2, notes=(word,), details={"tree": stored})
         model = Model(word, (word, "z"), (column,), (rule,), default_rule("z"), name=word, record=record)
         data = None if "\0" in text else table_of(db, {column.name: [word, "z"], word: [word, "z"]})
-        page = show(render(model, Findings(data)))
+        page = show(render(model, data))
         page.select_option("#try select", index=1)
         page.select_option(".filters select", index=1)
         return page, page.evaluate("[...document.querySelectorAll('*')].map(each => each.tagName)")
@@ -158,7 +159,7 @@ def test_a_long_list_with_many_classes_and_no_default_loses_no_row(show, db):
     rules = tuple(Rule(n + 1, (Condition("x", Op.EQ, float(n)),), labels[n]) for n in range(38))
     model = Model("class", tuple(labels), (Column("x", Kind.NUMBER),), rules, name="m")
     data = {"x": [*map(float, range(40)), 35.0, 99.0], "class": [*labels, "c00", "c00"]}
-    page = show(render(model, Findings(table_of(db, data))))
+    page = show(render(model, table_of(db, data)))
     steps = cells(page, "#flow tbody tr")
     assert [sum(int(step[place]) for step in steps) for place in (3, 4)] == [42, 4]
     assert (steps[20][0], steps[-1][0], steps[-1][3]) == ("r21 to r24", "no decision", "3")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rulebase.api import Rulebase
-from rulebase.api.evaluating import Folding
+from rulebase.api.evaluating import TEST_FILE, Folding
 from rulebase.cli.commands.learning import RULES_SHOWN, learner_classes
 from rulebase.cli.parameters import Categorical, DataName, Format, Ignore, ModelName, Target, accepts
 from rulebase.cli.render import SHARES, show_rows
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from rulebase.evaluation.metrics import Evaluation
 
 _HEADLINE = ("algorithm", "accuracy", "macro_f1", "baseline", "rules", "size", "fit_seconds")
+_USAGE = (
+    "What each rule did on the test rows. It was used on some and wrong on some of those;\n"
+    "better and worse compare its answer with that of the next rule to match."
+)
 
 
 @accepts(lambda: {"Folds": Folding} | learner_classes() | {"Reading data": ReadOptions})
@@ -64,7 +68,10 @@ def evaluate(
         return
     keys = [*_HEADLINE, *(["tree_accuracy"] if any("tree_accuracy" in row for row in rows) else [])]
     if format == "table":
-        say(f"{counted(results[0].rows, 'row')}, by {results[0].method}. The baseline is the commonest class.\n")
+        keys = [key for key in keys if any(row.get(key) is not None for row in rows)]
+        how = " of the test file" if results[0].method == TEST_FILE else f", by {results[0].method}"
+        baseline = " The baseline is the commonest class." * ("baseline" in keys)
+        say(f"{counted(results[0].rows, 'row')}{how}.{baseline}\n")
     show_rows(({key: row.get(key) for key in keys} for row in rows), format)
     if format == "table" and len(results) == 1:
         _say_details(results[0])
@@ -76,7 +83,7 @@ def _say_details(result: "Evaluation") -> None:
     say()
     show_rows(({"actual \\ predicted": label} | row for label, row in result.confusion.items()), "table")
     if usage := result.details.get("usage"):
-        _say_some("What each rule did on the test rows:", usage)
+        _say_some(_USAGE, usage)
     if drift := result.details.get("drift"):
         _say_some("These rules have moved since training by more than chance explains:", drift)
     elif drift is not None:

@@ -6,14 +6,14 @@ import typer
 
 from rulebase.api import Rulebase
 from rulebase.api.evaluating import Folding
+from rulebase.api.tradeoff import priced_learners
 from rulebase.cli.parameters import Categorical, DataName, Format, Ignore, Target, accepts
 from rulebase.cli.render import SHARES, show_rows
 from rulebase.cli.terminal import say
 from rulebase.errors import counted
-from rulebase.learners.search.options import Bounds
 
 
-@accepts(lambda: {"Folds": Folding, "Learning": Bounds})
+@accepts(lambda: {"Folds": Folding} | priced_learners())
 def tradeoff(
     kb: Rulebase,
     algorithm: Annotated[
@@ -45,7 +45,9 @@ def tradeoff(
     first = points[0].evaluation
     say(f"{counted(first.rows, 'row')}, by {first.method}. Rules and size are means over the folds.\n")
     show_rows(rows, format, shares=SHARES | {"standard_error"})
-    say("\nSuggested is the smallest model within one standard error of the most accurate. Give `learn`:")
+    say(
+        "\nSuggested is the smallest model within one standard error of the most accurate. Add to your options for `learn`:"
+    )
     for point in points:
         if point.suggested:
             say(f"  --algorithm {point.evaluation.algorithm} --size-penalty {point.size_penalty:g}")

@@ -4,7 +4,7 @@ import base64
 import hashlib
 from functools import cache
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 from markupsafe import Markup
@@ -28,33 +28,26 @@ from rulebase.table import Table
 _TEMPLATES = "rulebase.templates"
 
 
-class Findings(NamedTuple):
-    """What is known of a model beside its rules."""
-
-    data: Table | None = None
-    """The rows that it was learned from, or counted on."""
-    held_out: Evaluation | None = None
-    """From `evaluate`."""
-
-
-def render(model: Model, findings: Findings | None = None, selection: Selection | None = None) -> str:
-    """`selection` chooses the rules that are listed. It never changes what the form answers."""
+def render(
+    model: Model, data: Table | None = None, held_out: Evaluation | None = None, selection: Selection | None = None
+) -> str:
+    """`data` is the rows that the model was counted on. `selection` chooses the rules listed, never those of the form."""
     tables = [rule_table(link, Selection()) for link in model.chain[:-1]]
     tables.append(rule_table(model, selection or Selection()))
     if model.strategy is Strategy.ASSOCIATION:
         template = "associations.html.j2"
         parts = {"importance": importance(model, None), "plot": plots.rules_plot(tables[-1].lines)}
     else:
-        template, parts = "classifier.html.j2", _classifier_parts(model, findings or Findings())
+        template, parts = "classifier.html.j2", _classifier_parts(model, data, held_out)
     script = "\n".join(map(_asset, ("decide.js", "form.js", "table.js")))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     assets = {"style": Markup(_asset("page.css")), "script": Markup(script), "script_digest": Markup(digest)}
     return _environment().get_template(template).render(model=model, tables=tables, **assets, **parts)
 
 
-def _classifier_parts(model: Model, findings: Findings) -> dict[str, Any]:
-    table = findings.data and labelled(findings.data, model)
-    held_out, training, flow = findings.held_out, None, None
+def _classifier_parts(model: Model, data: Table | None, held_out: Evaluation | None) -> dict[str, Any]:
+    table = data and labelled(data, model)
+    training, flow = None, None
     if table and table.size:
         counts = confusion_of(model, table)
         training = Evaluation(model.name, "training", model.classes, counts, len(model.rules), model.size, None, None)

@@ -10,6 +10,7 @@ from rulebase.model.conditions import Condition
 from rulebase.model.model import Model
 
 MOST_BRANCHES = 400
+_MOST_OPEN_BRANCHES = 25
 _MOST_LEVELS = 25
 
 
@@ -32,6 +33,8 @@ class Tree(NamedTuple):
     levels: int
     left_out: int
     """The branches below those levels."""
+    open_levels: int
+    """Those that are unfolded at first, so that the top splits can be seen together."""
 
 
 def tree_of(model: Model) -> Tree | None:
@@ -39,10 +42,7 @@ def tree_of(model: Model) -> Tree | None:
     if not (stored := model.record.details.get("tree")):
         return None
     nodes = stored["nodes"]
-    widths = Counter(node["depth"] for node in nodes)
-    levels = 1
-    while levels < _MOST_LEVELS and sum(widths[depth] for depth in range(1, levels + 2)) <= MOST_BRANCHES:
-        levels += 1
+    levels = _levels_within(nodes, MOST_BRANCHES)
     above: list[tuple[Mapping[str, Any], Branch]] = []
     shown = [node for node in nodes if node["depth"] <= levels]
     for node in shown:
@@ -55,4 +55,12 @@ def tree_of(model: Model) -> Tree | None:
         if above:
             above[-1][1].children.append(branch)
         above.append((node, branch))
-    return Tree(above[0][1], levels, len(nodes) - len(shown))
+    return Tree(above[0][1], levels, len(nodes) - len(shown), _levels_within(nodes, _MOST_OPEN_BRANCHES))
+
+
+def _levels_within(nodes: Sequence[Mapping[str, Any]], branches: int) -> int:
+    widths = Counter(node["depth"] for node in nodes)
+    levels = 1
+    while levels < _MOST_LEVELS and sum(widths[depth] for depth in range(1, levels + 2)) <= branches:
+        levels += 1
+    return levels
