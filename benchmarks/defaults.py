@@ -20,8 +20,8 @@ def main() -> None:
             subprocess.run([COMMAND, "load", kb, table], check=True, capture_output=True)
             for algorithm, results in runs.items():
                 seconds, memory = measure(COMMAND, "learn", kb, "--algorithm", algorithm)
-                notes = rulebase.open(kb).info()["models"]
-                cut = any(model["notes"] for model in notes if model["name"] == algorithm)
+                (notes,) = (each["notes"] for each in rulebase.open(kb).info()["models"] if each["name"] == algorithm)
+                cut = "cut short" in str(notes)
                 results.append((table.stem, seconds, memory, cut))
     rows = []
     for algorithm, results in runs.items():
@@ -29,7 +29,7 @@ def main() -> None:
         median = sorted(result[1] for result in results)[len(results) // 2]
         noted = sum(result[3] for result in results)
         rows.append([algorithm, median, f"{slowest[1]:.1f} ({slowest[0]})", f"{largest[2]:,.0f} ({largest[0]})", noted])
-    header = ["Learner", "Median seconds", "Most seconds", "Most MB", "Tables with a note on a bound"]
+    header = ["Learner", "Median seconds", "Most seconds", "Most MB", "Tables cut short by the bound"]
     print(hardware(), markdown(header, rows), sep="\n\n")
 
 

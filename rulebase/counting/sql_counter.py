@@ -31,7 +31,7 @@ class SqlCounter:
         self.tidlists = transactions.vertical
 
     def count(self, itemsets: Indices) -> Counts:
-        return self.count_by_class(itemsets).sum(axis=1, dtype=np.int64)
+        return np.asarray(self.count_by_class(itemsets).sum(axis=1, dtype=np.int64))
 
     def count_by_class(self, itemsets: Indices) -> NDArray[Any]:
         """(sets, classes). There is a single column unless the transactions are `ByClass`."""
@@ -40,7 +40,7 @@ class SqlCounter:
         labels, weights = np.array([(max(run.label, 0), run.weight) for run in self.transactions.blocks]).T
         classes, jobs = int(labels.max()) + 1, list(self._jobs(len(itemsets)))
 
-        def count_part(job: tuple[slice, range]) -> NDArray[np.float64]:
+        def count_part(job: tuple[slice, range]) -> NDArray[Any]:
             sets = itemsets[job[0]]
             candidates, blocks, supports = self._count(sets, job[1])
             return np.bincount(candidates * classes + labels[blocks], supports * weights[blocks], len(sets) * classes)

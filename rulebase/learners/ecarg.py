@@ -110,7 +110,7 @@ class _Search:
 
     def _further_items(self, rule: Candidate) -> Indices:
         items = self.frequent[rule.label]
-        return items[(self.groups[items, None] != self.groups[list(rule.items)]).all(axis=1)]
+        return items.compress((self.groups[items, None] != self.groups[list(rule.items)]).all(axis=1))
 
     def _best_extension(self, rule: Candidate, items: Indices, counts: Counts) -> Candidate | None:
         enough = counts[:, rule.label] >= self.least

@@ -12,7 +12,7 @@ from rulebase.cluster.options import Cluster
 from rulebase.errors import counted
 from rulebase.ingest.options import LoadOptions
 from rulebase.learners.registry import DEFAULT_LEARNER, LEARNERS, options_class
-from rulebase.model.model import Model, Strategy
+from rulebase.model.model import Model, Record, Strategy
 
 RULES_SHOWN = 30
 
@@ -55,7 +55,16 @@ def learn(
     if format == "table":
         say_rules(learned)
         if not learned.rules:
-            say("\nNo rule was worth keeping, so the default answers every case.")
+            say(f"\nNo rule was worth keeping, so the default answers every case. {_for_more_rules(record)}".rstrip())
+
+
+def _for_more_rules(record: Record) -> str:
+    """A remedy, unless the learner has given its own."""
+    if "min_support" in record.options and not record.notes:
+        return "Try a lower --min-support or --min-confidence."
+    if "size_penalty" in record.options and record.options["max_rules"] != 0:
+        return "Try a --size-penalty below 1 or, where one class dominates, --class-weight balanced."
+    return ""
 
 
 def say_rules(model: Model) -> None:
