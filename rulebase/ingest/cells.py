@@ -8,7 +8,6 @@ from rulebase.errors import RulebaseError, listed
 from rulebase.feedback import notice
 from rulebase.ingest.notation import (
     MARKS,
-    NOT_AVAILABLE,
     ORDERS,
     cell_text,
     is_collection,
@@ -20,7 +19,7 @@ from rulebase.ingest.notation import (
     split_notation,
     styles_for,
 )
-from rulebase.model.columns import Column, Kind, Value, is_word, name_key, spell, tidy
+from rulebase.model.columns import NOT_AVAILABLE, Column, Kind, Value, is_word, name_key, spell, tidy
 
 EXAMPLES = {Kind.NUMBER: "12.5", Kind.DATE: "2024-01-31", Kind.TIMESTAMP: "2024-01-31 09:30", Kind.TIME: "09:30"}
 

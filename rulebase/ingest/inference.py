@@ -12,7 +12,7 @@ from rulebase.feedback import notice
 from rulebase.ingest import categories
 from rulebase.ingest.cells import quoted, shown
 from rulebase.ingest.limits import MAX_LISTED_IDENTIFIERS, MAX_VALUES
-from rulebase.ingest.notation import MAX_EXACT, NOT_AVAILABLE, kind_of, read_as, read_moment, styles_for
+from rulebase.ingest.notation import MAX_EXACT, kind_of, read_as, read_moment, styles_for
 from rulebase.ingest.options import LoadOptions
 from rulebase.ingest.ordered import (
     Reading,
@@ -26,7 +26,7 @@ from rulebase.ingest.ordered import (
 from rulebase.ingest.raw import NUMERIC_ORDER, Field, Raw
 from rulebase.ingest.recoding import Recoder, Typed
 from rulebase.ingest.survey import Survey, Surveyor, stored_kind, stored_sql
-from rulebase.model.columns import Column, Kind, name_key, spell, tidy
+from rulebase.model.columns import NOT_AVAILABLE, Column, Kind, name_key, spell, tidy
 from rulebase.table import MAX_CATEGORIES
 
 MANY_VALUES = 10

@@ -6,13 +6,11 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
-from rulebase.model.columns import Kind, Value
+from rulebase.model.columns import NOT_AVAILABLE, Kind, Value
 
 MARKS = (".", ",")
 ORDERS = ("dmy", "mdy", "ymd")
 
-NOT_AVAILABLE = ("NA", "N/A", "null", "NaN", "#N/A")
-"""Missing among numbers and dates, in any letter case, but ordinary values among words."""
 _NOT_AVAILABLE = frozenset(word.lower() for word in NOT_AVAILABLE)
 
 SPACE_PATTERN = r"[\s\pZ\x0b\x1c-\x1f\x85]"
