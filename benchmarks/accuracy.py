@@ -45,9 +45,11 @@ Results = Mapping[str, Mapping[str, Figures]]
 """Table -> learner -> figures."""
 
 
-def load(db: Database, path: Path) -> Training:
+def load(db: Database, path: Path, categorical: bool = False) -> Training:
     with listening(Collector()):
         table = read_table(db, [path], LoadOptions(), None).table
+        for column in table.columns if categorical else ():
+            table = table.with_categories(column.name)
         return Training.of(table, table.columns[-1].name)
 
 

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import rulebase
+from benchmarks.accuracy import load
 from benchmarks.harness import arguments, markdown
 from rulebase.counting.discretise import Discretisation, learn_cuts
 from rulebase.database import Database, Resources
@@ -19,11 +20,8 @@ from rulebase.evaluation.metrics import Evaluation
 from rulebase.evaluation.protocols import PROTOCOLS, run_protocol
 from rulebase.evaluation.validation import cross_validate
 from rulebase.feedback import Collector, listening
-from rulebase.ingest.options import LoadOptions
-from rulebase.ingest.tables import read_table
 from rulebase.learners.recipe import Recipe
 from rulebase.learners.registry import learner_options
-from rulebase.learners.training import Training
 from rulebase.model.model import Model
 
 ECARG = {  # accuracy % and rules of ECARG, then of ECARG2
@@ -64,18 +62,11 @@ TFPC = {  # accuracy % and rules under each protocol
 C45 = ("iris", "vote", "breast-w", "diabetes", "soybean", "tic-tac-toe")
 
 
-def training_of(db: Database, path: Path, categorical: bool = False) -> Training:
-    table = read_table(db, [path], LoadOptions(), None).table
-    for column in table.columns if categorical else ():
-        table = table.with_categories(column.name)
-    return Training.of(table, table.columns[-1].name)
-
-
 class Folded:
     """One table and its ten folds."""
 
     def __init__(self, db: Database, data: Path, name: str, categorical: bool = False) -> None:
-        self.training = training = training_of(db, data / "tables" / f"{name}.csv", categorical)
+        self.training = training = load(db, data / "tables" / f"{name}.csv", categorical)
         self.folds = splits.from_file(training.table, data / "folds" / f"{name}.txt", training.size)
 
     def evaluate(self, algorithm: str, **options: object) -> Evaluation:
@@ -147,7 +138,7 @@ def armica_row(_: Database, data: Path, name: str) -> list[object]:
 
 
 def tfpc_rows(db: Database, data: Path, name: str) -> list[list[str]]:
-    training, rows = training_of(db, data / "native" / "lucs" / f"{name}.num"), []
+    training, rows = load(db, data / "native" / "lucs" / f"{name}.num"), []
     for protocol, (accuracy, rules) in zip(PROTOCOLS, TFPC[name], strict=True):
         ours = run_protocol(protocol, training, learner_options("tfpc", {}))
         figures = [f"{accuracy:.2f} / {rules:g}", f"{100 * ours.accuracy:.2f} / {ours.rules:g}"]

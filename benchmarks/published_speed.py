@@ -13,8 +13,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.accuracy import load
 from benchmarks.harness import arguments, hardware, markdown, race
-from benchmarks.papers import training_of
 from rulebase.database import Database, Resources, identifier, literal
 from rulebase.evaluation.protocols import run_protocol
 from rulebase.feedback import Collector, listening
@@ -109,11 +109,11 @@ def main() -> None:
     with Database(Resources(threads=1)) as db, listening(Collector()):
         if options.weka:
             paths = [options.data / "tables" / f"{name}.csv" for name in TREE_TABLES]
-            rows = [[path.stem, *tree_against_j48(training_of(db, path), options.weka)] for path in paths]
+            rows = [[path.stem, *tree_against_j48(load(db, path), options.weka)] for path in paths]
             header = ["Table", "Rows", "Our leaves", "J48's", "Our seconds", "J48's", "Times as fast"]
             print(f"\n{markdown(header, rows)}")
         paths = [path for pattern in options.climb or CLIMB_FILES for path in sorted(options.data.glob(pattern))]
-        rows = [[path.name, *climb_against_run(training_of(db, path))] for path in paths]
+        rows = [[path.name, *climb_against_run(load(db, path))] for path in paths]
         header = ["File", "Positions", "The run's thresholds", "Climb seconds", "Run seconds", "Climb / run"]
         print(f"\n{markdown(header, rows)}")
 

@@ -85,7 +85,8 @@ def plan(
     table, categorical = source.table, source.table.named(() if categorical is None else texts(categorical))
     if not (target := as_name(target) or source.target):
         target = table.columns[-1].name
-        notice(f"The class is the last column, '{target}'. Name another with --target.")
+        if table.columns[-1].kind is not Kind.BASKET:  # which is about to be refused
+            notice(f"The class is the last column, '{target}'. Name another with --target.")
     for name in (target, *categorical):
         _report_merged(table.column(name))
     for name in categorical:

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rulebase.learners.class_rules import MiningOptions, mine_class_rules
+from rulebase.learners.class_rules import ClassRuleOptions, mine_class_rules
 from rulebase.learners.coverage import list_model, prune
 from rulebase.learners.training import Training
 from rulebase.model.model import Model, Record
 
 
 @dataclass(frozen=True)
-class Options(MiningOptions):
+class Options(ClassRuleOptions):
     """By default, a support of 1% and a confidence of 50%."""
 
 

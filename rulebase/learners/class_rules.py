@@ -24,7 +24,7 @@ _ROWS_A_CLASS = 1000
 
 
 @dataclass(frozen=True)
-class MiningOptions(Discretisation, EngineChoice, SearchLimits, Thresholds):
+class ClassRuleOptions(Discretisation, EngineChoice, SearchLimits, Thresholds):
     def itemised(self, training: Training) -> Itemised:
         """The rows in the layout that is quickest to count."""
         data, plenty = Itemised.of(training, self), training.size >= _ROWS_A_CLASS * (len(training.classes) - 2)
@@ -45,7 +45,7 @@ class ClassRules(NamedTuple):
 
 
 def mine_class_rules(
-    data: Itemised, minimum: Counts, confidence: Decimal, options: MiningOptions
+    data: Itemised, minimum: Counts, confidence: Decimal, options: ClassRuleOptions
 ) -> tuple[ClassRules, tuple[str, ...]]:
     """The rules whose support reaches the least `minimum` among their items and class, and any note on the bound.
 

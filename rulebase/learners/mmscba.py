@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rulebase.counting.counters import Counts
 from rulebase.counting.thresholds import rows_for
 from rulebase.errors import RulebaseError
-from rulebase.learners.class_rules import MiningOptions, mine_class_rules
+from rulebase.learners.class_rules import ClassRuleOptions, mine_class_rules
 from rulebase.learners.coverage import list_model, prune
 from rulebase.learners.given_supports import GivenSupports, apply_supports, parse_supports
 from rulebase.learners.itemised import Itemised
@@ -23,7 +23,7 @@ DEFAULT_K = 5
 
 
 @dataclass(frozen=True)
-class Options(MiningOptions):
+class Options(ClassRuleOptions):
     """By default, a support of 1% and any confidence."""
 
     sigma: Decimal = option(

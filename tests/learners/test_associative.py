@@ -162,7 +162,7 @@ def test_models_do_not_depend_on_blocks_batches_or_merged_rows(db, monkeypatch, 
     cells = {name: rng.choices(["a", "a", "a", "b", "c", None], k=400) for name in "xyz"}
     cells["rare"] = ["z"] * 12 + [None] * 388  # absent from most blocks
     cells["class"] = [rng.choice("PPPQ" if x == y else "PQQR") for x, y in zip(cells["x"], cells["y"], strict=True)]
-    whole = learn(db, cells, algorithm, min_confidence=0.5)
+    whole = learn(db, cells, algorithm, min_count=8, min_confidence=0.65)
     monkeypatch.setattr(tidlists, "BLOCK_ROWS", 64)
     monkeypatch.setattr(class_rules, "_ROWS_A_CLASS", 1)
     monkeypatch.setattr(by_class, "RUN_ROWS", 256)
@@ -171,7 +171,7 @@ def test_models_do_not_depend_on_blocks_batches_or_merged_rows(db, monkeypatch, 
     monkeypatch.setattr(coverage, "_BLOCKS_AT_ONCE", 2)
     monkeypatch.setattr(coverage, "_WORDS_A_BATCH", 8)
     assert len(whole.rules) > 2
-    assert learn(db, cells, algorithm, min_confidence=0.5) == whole
+    assert learn(db, cells, algorithm, min_count=8, min_confidence=0.65) == whole
     assert calibrated(whole, table_of(db, cells)) == whole  # which classifies the rows in SQL
 
 
