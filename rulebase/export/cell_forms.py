@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from rulebase.model.columns import Kind
 
-BLANKS = " \t\r\n\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
-"""What every export trims from a cell: tabs, line ends and Unicode's spaces."""
+BLANKS = " \t\n\r\xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
+"""What every export trims from a cell: tabs, line ends and Unicode's spaces. Editors would change a CR before an LF."""
 
 NUMBER = "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?"
 THOUSANDS = "[-+]?[1-9][0-9]{0,2}[.][0-9]{3}([eE].*)?"

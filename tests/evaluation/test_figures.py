@@ -87,5 +87,5 @@ def test_a_note_that_differs_only_in_its_figures_is_given_once():
 
 
 def test_a_misspelled_option_is_named(tmp_path):
-    with pytest.raises(RulebaseError, match="no option 'fold'. Did you mean 'folds'"):
+    with pytest.raises(RulebaseError, match=r"no option 'fold'\. Did you mean 'folds'"):
         rulebase.open(tmp_path / "kb.rulebase").evaluate(fold=2)

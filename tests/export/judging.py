@@ -6,10 +6,16 @@ import pytest
 
 from rulebase.export.probes import Probe
 from rulebase.export.rendering import prepare, render
+from rulebase.export.targets import TARGETS
 from rulebase.export.verification import ENGINES, generated_trials, judge
 from rulebase.model.language.parse import parse_model
 
-PROGRAMS = ("clips", "prolog", "sql", "python", "pmml", "dmn")
+
+def all_but(*targets):
+    return [target for target in TARGETS if target not in targets]
+
+
+PROGRAMS = all_but("rules", "json")
 
 SPELLED = parse_model("""
 TARGET risk
@@ -40,7 +46,7 @@ def in_engines(*targets):
     """Runs a test once for each engine of these targets, or of all."""
     cases = [
         pytest.param(target, engine, id=f"{target}-{engine.name}", marks=needs(engine.present(), engine.name))
-        for target in targets or ENGINES
+        for target in targets or TARGETS
         for engine in ENGINES[target]
     ]
     return pytest.mark.parametrize(("target", "engine"), cases)

@@ -10,7 +10,7 @@ import rulebase
 from rulebase.errors import RulebaseError
 from rulebase.export.engines.base import EngineError
 from rulebase.model.language.parse import parse_model
-from tests.export.judging import answers, assert_agrees, exported, in_engines
+from tests.export.judging import all_but, answers, assert_agrees, exported, in_engines
 from tests.random_models import AWKWARD
 
 SHOP = parse_model("""
@@ -46,7 +46,7 @@ def mined(tmp_path_factory):
     }
 
 
-@in_engines("clips", "prolog", "sql", "python", "pmml", "rules", "json")
+@in_engines(*all_but("dmn"))
 def test_suggestions_worked_by_hand(target, engine):
     baskets = [{"bread", "tea"}, {"bread", "tea", "jam"}, {"bread", "milk", "unseen"}, {"tea"}, set()]
     found = answers(target, engine, SHOP, [{"items": frozenset(basket)} for basket in baskets])
@@ -65,20 +65,20 @@ def test_pmml_refuses_an_item_that_it_would_fail_to_match(target, engine):
         answers(target, engine, SHOP, [{"items": frozenset({"tea", "Bread"})}])
 
 
-@in_engines("clips", "prolog", "sql", "python", "pmml", "rules", "json")
+@in_engines(*all_but("dmn"))
 def test_mined_baskets_rank_as_recommend_does(target, engine, mined):
     assert len(mined["baskets"].rules) > 10
     assert_agrees(target, engine, mined["baskets"])
     assert_agrees(target, engine, replace(SHOP, rules=()))
 
 
-@in_engines("clips", "prolog", "sql", "python", "rules", "json")
+@in_engines(*all_but("dmn", "pmml"))
 def test_a_mined_table_ranks_as_recommend_does(target, engine, mined):
     assert any(len(rule.consequent) > 1 for rule in mined["table"].rules)
     assert_agrees(target, engine, mined["table"])
 
 
-@in_engines("clips", "prolog", "sql", "python", "dmn", "rules", "json")
+@in_engines(*all_but("pmml"))
 def test_a_classifier_of_baskets(target, engine):
     assert_agrees(target, engine, SORTER)
 

@@ -45,9 +45,7 @@ def tradeoff(
     first = points[0].evaluation
     say(f"{counted(first.rows, 'row')}, by {first.method}. Rules and size are means over the folds.\n")
     show_rows(rows, format, shares=SHARES | {"standard_error"})
-    say(
-        "\nSuggested is the smallest model within one standard error of the most accurate. Add to your options for `learn`:"
-    )
+    say("\nSuggested is the smallest model within one standard error of the most accurate. Add this to `learn`:")
     for point in points:
         if point.suggested:
             say(f"  --algorithm {point.evaluation.algorithm} --size-penalty {point.size_penalty:g}")

@@ -10,8 +10,8 @@ from rulebase.export.fields import Fields, Naming
 from rulebase.export.offers import Offer, offers
 from rulebase.feedback import notice
 from rulebase.inference.decide import FLOOR, MARGIN, heaviest_first
-from rulebase.ingest.notation import NOT_AVAILABLE, read_as
-from rulebase.model.columns import Column, Kind
+from rulebase.ingest.notation import read_as
+from rulebase.model.columns import NOT_AVAILABLE, Column, Kind
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.language.printer import rule_line, strategy_line
 from rulebase.model.model import Model, Strategy

@@ -31,7 +31,7 @@ _TEMPLATES = "rulebase.templates"
 def render(
     model: Model, data: Table | None = None, held_out: Evaluation | None = None, selection: Selection | None = None
 ) -> str:
-    """`data` is the rows that the model was counted on. `selection` chooses the rules listed, never those of the form."""
+    """`data` is the rows that the model was counted on. `selection` chooses the rules listed, not the form's."""
     tables = [rule_table(link, Selection()) for link in model.chain[:-1]]
     tables.append(rule_table(model, selection or Selection()))
     if model.strategy is Strategy.ASSOCIATION:
