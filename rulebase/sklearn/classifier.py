@@ -166,7 +166,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         if isinstance(weights := options["class_weight"], Mapping):
             options["class_weight"] = {spelled(label): weight for label, weight in weights.items()}
-        if isinstance(costs := options.get("cost"), Mapping):  # c45's costs are of columns, and stay as they are
+        if isinstance(costs := options.get("cost"), Mapping):
             options["cost"] = {spelled(key) if isinstance(key, tuple) else key: cost for key, cost in costs.items()}
         return options
 

@@ -30,9 +30,7 @@ def _lines(value: Any) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
-class Bounds:
-    """All but the size penalty, which `tradeoff` varies."""
-
+class Controls:
     max_rules: int | None = option(None, whole(0), "The most rules in the model, the default apart.", metavar="N")
     max_length: int | None = option(None, whole(1), "The most conditions on a rule's left side.", metavar="N")
     class_weight: str | Mapping[str, float] | None = option(
@@ -49,10 +47,6 @@ class Bounds:
     expert_rules: tuple[str, ...] = option(
         (), _lines, "A file of rules that must stay. The learner fills in around them.", metavar="FILE"
     )
-
-
-@dataclass(frozen=True)
-class Controls(Bounds):
     size_penalty: float = option(
         1.0, number(0.01, 1000), "Multiplies the price of a condition: above 1 for a smaller model.", metavar="TIMES"
     )
