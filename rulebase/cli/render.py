@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from rulebase.cli.terminal import harmless, say, write
+from rulebase.errors import RulebaseError
 from rulebase.model.text import percent
 
 Row = Mapping[str, Any]
@@ -65,6 +66,8 @@ def _dumps(value: Any, indent: int | None = None) -> str:
         return _encoder(indent).encode(value)
     except ValueError:  # JSON has no NaN or infinity
         return _encoder(indent).encode(json.loads(json.dumps(value, default=_as_json), parse_constant=lambda _: None))
+    except TypeError as error:
+        raise RulebaseError("A map's keys must be text or numbers to be printed. Cast the column to JSON.") from error
 
 
 @cache
