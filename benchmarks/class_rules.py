@@ -19,7 +19,7 @@ from rulebase.learners.itemised import Itemised
 from rulebase.learners.registry import fit, learner_options
 from rulebase.learners.training import Training
 
-SETTINGS = {"mushroom": 4, "nursery": 8, "adult": 4}
+SETTINGS = {"car": 6, "vote": 4, "mushroom": 4, "nursery": 8, "adult": 4}
 """The longest rule for each table. Support is 1% and confidence 50%, CBA's defaults."""
 
 PYARC = """
