@@ -58,7 +58,7 @@ class VersionVerbs(SavingVerbs):
         if test is not None and data:
             raise RulebaseError("Give either --test or --data.")
         if rows is not None and not (isinstance(rows, int) and rows >= 0):
-            raise RulebaseError("--rows is a number of rows, from 0. Leave it out for all of them.")
+            raise RulebaseError("--rows is how many changed rows to list. Give a whole number, from 0.")
         if test is None and any(value is not None for value in options.values()):
             raise RulebaseError("Options on how to read a file need --test FILE. Leave them out.")
         with self._scratch() as file:
