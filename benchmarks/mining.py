@@ -30,10 +30,10 @@ CONFIDENCE = 0.8
 
 CASES = {
     "mushroom": ("native/fimi/mushroom.dat", 800, 600),
-    "chess": ("native/fimi/chess.dat", 1900, 1700),
+    "chess": ("native/fimi/chess.dat", 1800, 1700),
     "connect-4": ("tables/connect-4.csv", 56000, 53000),
     "retail": ("native/fimi/retail.dat", 6, 5),
-    "T10I4D100K": ("native/fimi/T10I4D100K.dat", 7, 5),
+    "T10I4D100K": ("native/fimi/T10I4D100K.dat", 6, 5),
     "online-retail": ("native/baskets/online-retail.txt", 40, 37),
 }
 """The file, a support in rows at which the fastest peer needs a few seconds, and a lower one."""
@@ -88,6 +88,8 @@ def apriori_against_peers(path: Path, count: int, peers: dict[str, list[object]]
             fastest, best = name, theirs
     if int(best.output) != rules:
         raise SystemExit(f"On {path.name}, {fastest} gives {int(best.output):,} rules and rulebase {rules:,}.")
+    again = [(mine(folder, *options, "--keep-case"), run(*peers[fastest], *given)) for _ in range(2)]
+    ours, best = (sorted(runs)[1] for runs in zip((ours, best), *again, strict=True))  # the median of three
     ratios = [best.seconds / ours.seconds, ours.megabytes / best.megabytes]
     return [count, rules, fastest, best.seconds, ours.seconds, *ratios]
 

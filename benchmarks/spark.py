@@ -55,6 +55,7 @@ def main() -> None:
         warm_up = time.perf_counter() - start
         small, large = (contest(spark, Path(name), rows) for rows in options.rows)
         cores = spark.sparkContext.defaultParallelism
+        spark.stop()
     header = ["Rows", "One process, seconds", "`--engine spark`", "MLlib FPGrowth"]
     print(hardware(), markdown(header, [[options.rows[0], *small], [options.rows[1], *large]]), sep="\n\n")
     per_row = [(slow - quick) / (options.rows[1] - options.rows[0]) for quick, slow in zip(small, large, strict=True)]
