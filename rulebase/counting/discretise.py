@@ -4,22 +4,21 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rulebase.database import statement
+from rulebase.counting.bands import Bands, Finding, settle
+from rulebase.counting.mdl import mdl
 from rulebase.errors import RulebaseError
 from rulebase.model.columns import Column, Kind, Value, find_column
 from rulebase.options import choice, option, pairs, switch, whole
 from rulebase.table import Table, axis_sql
 
-Floats = NDArray[np.float64]
 Cuts = Mapping[str, Sequence[Value]]
 
 DEFAULT_BINS = 4
-EQUAL = 1e-9
 
 
 def _points(value: Any) -> tuple[str, ...]:
@@ -66,14 +65,19 @@ def learn_cuts(table: Table, columns: Sequence[Column], label_sql: str | None, o
     def cut(column: Column) -> Sequence[float]:
         if column.name in given:
             return given[column.name]
-        values, counts = _value_counts(table, column, label_sql if method == "mdl" else None)
-        if not len(values):
-            return []
+        value, bins = axis_sql(column), options.bins or DEFAULT_BINS
         if method == "width":
-            start, end = spans.get(column.name, (values[0], values[-1]))
-            return equal_width(start, end, options.bins or DEFAULT_BINS, options.whole_cuts)
-        gaps = mdl(counts) if method == "mdl" else equal_frequency(counts[:, 0], options.bins or DEFAULT_BINS)
-        return [midpoint(values[gap], values[gap + 1]) for gap in gaps]
+            select = f"SELECT min({value}), max({value}) FROM {table.relation} HAVING count({value}) > 0"
+            ends = table.total(lambda part: [end for row in part.db.rows(select) for end in row])
+            if not ends:
+                return []
+            start, end = spans.get(column.name, (min(ends), max(ends)))
+            return equal_width(start, end, bins, options.whole_cuts)
+        if label_sql and method == "mdl":
+            bands, gaps = settle(table, value, label_sql, mdl)
+        else:
+            bands, gaps = settle(table, value, "0", partial(equal_frequency, segments=bins))
+        return [midpoint(bands.high[gap], bands.low[gap + 1]) for gap in gaps]
 
     return {c.name: sorted({c.kind.from_axis(at) for at in cut(c)}) for c in columns if c.kind.ordered}
 
@@ -97,16 +101,6 @@ def _positions(
     return positions
 
 
-def _value_counts(table: Table, column: Column, label_sql: str | None) -> tuple[Floats, NDArray[np.int64]]:
-    """The distinct known values in rising order, and the rows of each class that hold each."""
-    select = statement("value_counts", value=axis_sql(column), label=label_sql or "0", relation=table.relation)
-    values, labels, rows = map(np.concatenate, zip(*table.total(lambda part: [part.db.arrays(select)]), strict=True))
-    distinct, places = np.unique(values, return_inverse=True)
-    counts = np.zeros((len(distinct), labels.max(initial=0) + 1), np.int64)
-    np.add.at(counts, (places, labels), rows)
-    return distinct, counts
-
-
 def _decimal(value: float) -> Fraction:
     return Fraction(repr(float(value)))
 
@@ -123,36 +117,9 @@ def equal_width(start: float, end: float, segments: int, whole_cuts: bool = Fals
     return sorted({float(math.floor(cut) if whole_cuts else cut) for cut in cuts})
 
 
-def equal_frequency(counts: NDArray[np.int64], segments: int) -> list[int]:
-    """The gaps nearest to each quantile. Gap i lies after the i-th distinct value."""
-    below = np.cumsum(counts)[:-1] * segments
-    targets = np.arange(1, segments) * counts.sum()
-    return sorted({int(np.abs(below - target).argmin()) for target in targets}) if len(below) else []
-
-
-def mdl(counts: NDArray[np.int64]) -> list[int]:
-    """The gaps that Fayyad and Irani's (1993) criterion accepts, given class counts for each distinct value."""
-    gaps, pending = [], [(0, len(counts))]
-    while pending:
-        start, stop = pending.pop()
-        if stop - start < 2:
-            continue
-        running = np.cumsum(counts[start:stop], axis=0)
-        both, left = running[-1], running[:-1]
-        rows = int(both.sum())
-        remaining = (_information(left) + _information(both - left)) / rows
-        best = int(np.argmax(remaining <= remaining.min() + EQUAL))
-        parts = (both, left[best], both - left[best])
-        (k, k1, k2) = (int(np.count_nonzero(part)) for part in parts)
-        (h, h1, h2) = (float(_information(part) / part.sum()) for part in parts)
-        price = (math.log2(rows - 1) + math.log2(3**k - 2) - k * h + k1 * h1 + k2 * h2) / rows
-        if h - remaining[best] > price + EQUAL:
-            gaps.append(start + best)
-            pending += [(start, start + best + 1), (start + best + 1, stop)]
-    return sorted(gaps)
-
-
-def _information(counts: NDArray[np.int64]) -> Floats:
-    """Rows times class entropy, along the last axis."""
-    total = counts.sum(axis=-1)
-    return np.asarray(total * np.log2(np.maximum(total, 1)) - (counts * np.log2(np.maximum(counts, 1))).sum(axis=-1))
+def equal_frequency(bands: Bands, segments: int) -> Finding:
+    """The gaps nearest to each quantile."""
+    below = np.cumsum(bands.counts[:, 0]) * segments
+    targets = np.arange(1, segments) * bands.counts.sum()
+    gaps = sorted({int(np.abs(below[:-1] - target).argmin()) for target in targets}) if len(bands) > 1 else []
+    return Finding(gaps, below.searchsorted(targets).tolist())

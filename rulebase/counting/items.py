@@ -19,6 +19,7 @@ Item = tuple[Condition, ...]
 
 _FEW_VALUES = 4
 """So many are quicker to plan and to find with a CASE."""
+_FEW_CUTS = 8
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,21 @@ def _item_sql(column: Column, start: int, cuts: Sequence[Value]) -> str:
     if column.kind is Kind.BASKET:
         return f"list_transform({cell}, lambda entry: {start} + {code_sql('entry', column.values)})"
     if column.kind.ordered:
-        below = "".join(f"WHEN {cell} <= {literal(cut)} THEN {start + i} " for i, cut in enumerate(cuts))
-        return f"CASE {below}WHEN {cell} IS NOT NULL THEN {start + len(cuts)} END"
+        return _interval_sql(cell, start, cuts)
     if 0 < len(column.values) <= _FEW_VALUES:
         choices = "".join(f"WHEN {literal(value)} THEN {start + i} " for i, value in enumerate(column.values))
         return f"CASE {cell} {choices}END"
     return f"({start} + {code_sql(cell, column.values)})::INTEGER"
+
+
+def _interval_sql(cell: str, start: int, cuts: Sequence[Value]) -> str:
+    """A long table can have hundreds of cuts, so they are searched by halves."""
+    if len(cuts) > _FEW_CUTS:
+        half = len(cuts) // 2
+        lower, upper = _interval_sql(cell, start, cuts[:half]), _interval_sql(cell, start + half + 1, cuts[half + 1 :])
+        return f"CASE WHEN {cell} <= {literal(cuts[half])} THEN {lower} ELSE {upper} END"
+    below = "".join(f"WHEN {cell} <= {literal(cut)} THEN {start + i} " for i, cut in enumerate(cuts))
+    return f"CASE {below}WHEN {cell} IS NOT NULL THEN {start + len(cuts)} END"
 
 
 def _items_of(column: Column, cuts: Sequence[Value]) -> list[Item]:

@@ -10,6 +10,7 @@ import pytest
 
 import rulebase
 from rulebase.cluster.options import Cluster
+from rulebase.counting import bands
 from rulebase.counting.counters import PartsCounter
 from rulebase.inference.decide import decide
 from rulebase.model.columns import Kind
@@ -82,6 +83,19 @@ def test_the_rules_are_exactly_the_local_ones(kb, dataset, verb, options):
     assert len(local.rules) > 1
     assert (kb.model("remote").rules, remote.default, remote.scoring) == (local.rules, local.default, local.scoring)
     assert remote.columns == local.columns
+
+
+def test_measurements_are_cut_in_the_workers(kb, spark, tmp_path, monkeypatch):
+    rows = "SELECT hash(range) % 999983 / 7 AS x, (x + hash(range, 1) % 20000) // 50000 AS y FROM range(60000)"
+    duckdb.execute(f"COPY (SELECT x, 'c' || y::INT % 3 AS y FROM ({rows})) TO '{tmp_path / 'rows.parquet'}'")
+    frame = spark.read.parquet(str(tmp_path / "rows.parquet")).repartition(3)
+    options = {"target": "y", "algorithm": "mmscba", "min_count": 1}
+    with monkeypatch.context() as patched:
+        patched.delattr(bands, "_each_value")  # which would bring the column to the driver
+        remote = kb.learn(frame, **options)
+    monkeypatch.setattr(bands, "FEW_VALUES", 60_000)
+    assert len(remote.rules) > 10
+    assert remote.rules == kb.learn(tmp_path / "rows.parquet", **options).rules
 
 
 def test_sparse_baskets_from_a_data_frame(kb, spark):

@@ -1,3 +1,4 @@
+import bisect
 import math
 import random
 from collections import Counter
@@ -5,6 +6,7 @@ from collections import Counter
 import pytest
 from sklearn.datasets import load_iris
 
+from rulebase.counting import bands
 from rulebase.counting.discretise import Discretisation, equal_width, learn_cuts
 from rulebase.counting.items import Items
 from rulebase.errors import RulebaseError
@@ -44,6 +46,13 @@ def test_intervals_are_closed_on_the_right(db):
     assert found == [*EXPECTED["intervals of 60, 69.25, 69.3, 99"], None]
 
 
+def test_each_value_finds_its_interval_among_many(db):
+    points, values = [float(at) for at in range(0, 100, 2)], [float(at) for at in range(-1, 101)]
+    table = table_of(db, {"x": [*values, None]})
+    found = db.rows(f"SELECT ({Items(table.columns, {'x': points}).sql()})[1] FROM {table.relation}")
+    assert [item for (item,) in found] == [*(bisect.bisect_left(points, value) for value in values), None]
+
+
 def test_mdl_on_iris_equals_weka(db):
     iris = load_iris()
     cells = {f"x{i}": column.tolist() for i, column in enumerate(iris.data.T)} | {"class": [*map(str, iris.target)]}
@@ -81,6 +90,56 @@ def test_mdl_follows_its_definition(db, seed):
     labels = ["abc"[int(value // 5) % 3] if rng.random() < 0.85 else rng.choice("abc") for value in values]
     found = cuts(db, {"x": [*values, None], "class": [*labels, "a"]})["x"]
     assert found == mdl_by_definition(list(zip(values, labels, strict=True))) != []
+
+
+@pytest.fixture
+def coarse_bands(monkeypatch):
+    """Short columns are cut as those too long for memory are. Gives the most bands that a search has held."""
+    for name, value in {"FEW_VALUES": 0, "RUN_ROWS": 100, "NEW_BANDS": 4, "LEAST_PIECES": 3}.items():
+        monkeypatch.setattr(bands, name, value)
+    sizes, in_order = [0], bands._in_order
+    monkeypatch.setattr(bands, "_in_order", lambda *parts: sizes.append(sum(map(len, parts))) or in_order(*parts))
+    return lambda: max(sizes)
+
+
+SPREADS = [
+    lambda rng: rng.random(),
+    lambda rng: rng.gauss(0, 1),
+    lambda rng: rng.choice([-1, 1]) * 10 ** rng.uniform(-300, 300),
+    lambda rng: rng.choice([0.0, -0.0, float(rng.randint(-9, 9)), rng.random()]),
+    lambda rng: 1 + rng.randint(0, 40) * 2**-52,
+]
+
+
+def stepped_column(seed, rows):
+    rng = random.Random(seed)
+    values = [SPREADS[seed % len(SPREADS)](rng) for _ in range(rows)]
+    steps, classes, noise = sorted(rng.sample(values, 5)), "abcdef"[: rng.randint(2, 6)], rng.choice([0, 0.1, 0.4, 0.7])
+    planted = [classes[bisect.bisect(steps, value) % len(classes)] for value in values]
+    labels = [rng.choice(classes) if rng.random() < noise else label for label in planted]
+    return {"x": [None, *values], "class": ["b", *labels]}
+
+
+@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("options", [{}, {"discretise": "frequency", "bins": 7}])
+def test_bands_give_the_cuts_that_single_values_do(db, request, seed, options):
+    cells = stepped_column(seed, 400)
+    expected = cuts(db, cells, **options)
+    most_bands = request.getfixturevalue("coarse_bands")
+    assert cuts(db, cells, **options) == expected
+    assert most_bands() > 0
+
+
+@pytest.mark.parametrize("labels", ["planted", "paired"])
+def test_a_column_of_different_values_is_never_held_whole(db, coarse_bands, monkeypatch, labels):
+    monkeypatch.setattr(bands, "RUN_ROWS", 8000)
+    values = [math.sqrt(row) for row in range(20_000)]
+    if labels == "planted":
+        found = cuts(db, {"x": values, "class": ["ab"[value > 100] for value in values]})["x"]
+        assert found == [pytest.approx((100 + math.sqrt(10_001)) / 2, abs=1e-12)]
+    else:  # where every cut is as bad as every other
+        assert cuts(db, {"x": values * 2, "class": ["a"] * 20_000 + ["b"] * 20_000})["x"] == []
+    assert 0 < coarse_bands() < 1000
 
 
 def test_equal_frequency_never_parts_equal_values(db):
