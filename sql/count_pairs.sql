@@ -1,10 +1,12 @@
 -- The pairs of items that rows hold together. On sparse data these are far fewer than the pairs that they might.
-WITH held AS MATERIALIZED (
-    SELECT tid, place FROM (SELECT tid, unnest(items) AS item FROM {transactions}) JOIN {wanted} USING (item)
+-- Each row is paired with itself as it streams by: a self-join of a long table exhausts memory.
+WITH rows AS (
+    SELECT list_filter([({places}::INTEGER[])[item + 1] FOR item IN items], lambda place: place >= 0) AS places
+    FROM {transactions}
 )
-SELECT a.place AS first, b.place AS second, count(*) AS support
-FROM held AS a JOIN held AS b ON a.tid = b.tid
-WHERE a.place < b.place AND a.place < {leading}
+SELECT first, second, count(*) AS support
+FROM (SELECT first, unnest(places) AS second FROM (SELECT unnest(places) AS first, places FROM rows) WHERE first < {leading})
+WHERE first < second
 GROUP BY ALL
 HAVING support >= {least}
 LIMIT {most}

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulebase.counting.items import Items
-from rulebase.database import statement
+from rulebase.database import literal, statement
 from rulebase.feedback import progress
 from rulebase.model.rule_array import NONE, Indices
 from rulebase.table import Parts, Table, Tidlists
@@ -153,12 +153,11 @@ class Transactions:
             distinct, which = np.unique(np.concatenate([pairs for pairs, _ in found]), axis=0, return_inverse=True)
             totals = np.bincount(which, np.concatenate([rows for _, rows in found])).astype(np.int64)
             return distinct[totals >= least][:most], totals[totals >= least][:most]
-        db, bounds = self.table.db, {"leading": leading, "least": least, "most": most}
-        with db.viewing({"item": items, "place": np.arange(len(items), dtype=np.int32)}) as wanted:
-            *places, supports = db.arrays(
-                statement("count_pairs", transactions=self.horizontal, wanted=wanted, **bounds)
-            )
-        return np.column_stack(places), supports
+        places = np.full(len(self.items), NONE)
+        places[items] = np.arange(len(items))
+        parts = {"places": literal(str(places.tolist())), "leading": leading, "least": least, "most": most}
+        *pair, supports = self.table.db.arrays(statement("count_pairs", transactions=self.horizontal, **parts))
+        return np.column_stack(pair), supports
 
     @cached_property
     def vertical(self) -> str:
