@@ -93,6 +93,15 @@ def test_mined_counts_are_those_of_the_printed_conditions(kb):
     assert {frozenset(each.conditions) for each in opened.itemsets(closed=True)} == closed
 
 
+def test_a_number_that_says_nothing_of_the_class_is_cut_into_quarters(kb):
+    rows = [{"size": row, "noise": row % 4, "class": "ab"[row >= 40]} for row in range(80)]
+    opened = rulebase.open(kb)
+    opened.mine(rows, target="class", algorithm="apriori", min_count=1)
+    singles = [each for each in opened.itemsets() if each.length == 1]
+    supports = {name: [each.rows for each in singles if each.conditions[0].column == name] for name in rows[0]}
+    assert supports == {"size": [40, 40], "noise": [20] * 4, "class": [40, 40]}
+
+
 @pytest.mark.parametrize("options", [{"algorithm": "apriori", "min_count": 4}, {"algorithm": "armica"}])
 def test_closed_and_maximal_sets_are_as_defined(kb, tmp_path, options):
     baskets = [basket for basket in random_baskets(3, 9, 40, 0.6) if basket]

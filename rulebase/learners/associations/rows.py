@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counter, Counts, make_counter
-from rulebase.counting.discretise import learn_cuts
+from rulebase.counting.discretise import Discretisation, learn_cuts
 from rulebase.counting.items import Items
 from rulebase.counting.levels import Bound
 from rulebase.counting.ordering import set_order
@@ -54,7 +54,12 @@ class Rows:
         if target and (column := table.column(target)).kind is Kind.TEXT:
             label_sql = code_sql(identifier(column.name), column.values)
             labelled = table.where(f"{identifier(column.name)} IS NOT NULL")
-        items = Items(columns, learn_cuts(labelled, columns, label_sql, options))
+        cuts = learn_cuts(labelled, columns, label_sql, options)
+        if label_sql and not options.discretise:
+            # A column that says nothing of the class may still go with others. Uncut, it would be in every rule.
+            uncut = [column for column in columns if column.kind.ordered and not cuts[column.name]]
+            cuts = {**cuts, **learn_cuts(table, uncut, None, Discretisation())}
+        items = Items(columns, cuts)
         concludable = np.full(len(items), not options.consequent)
         for name in options.consequent:
             meant = about(Model("", (), columns, ()), name)
