@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from rulebase.export.cell_forms import SHAPES, Shape, unambiguous
-from rulebase.ingest.notation import is_not_available, plain_pattern, split_notation
-from rulebase.model.columns import Column, Kind, Value
+from rulebase.ingest.cells import categories_by_number
+from rulebase.ingest.notation import is_not_available, plain_pattern, read_number, split_notation
+from rulebase.model.columns import Column, Kind, Value, spell
 from rulebase.model.conditions import Condition
 from rulebase.model.model import Model
 
@@ -32,6 +33,8 @@ class Field(NamedTuple):
     spellings: Mapping[str, str]
     """Each other way to write a value -> its plain form."""
     decimal_comma: bool
+    codes: Mapping[float, str]
+    """What a category's cell means if it is a number rather than text: 5 is `05`, and 1.5 is `1.50`."""
 
     @property
     def shape(self) -> Shape | None:
@@ -101,7 +104,19 @@ def _field(column: Column, identifier: str, named: Collection[Value]) -> Field:
         missing_numbers=tuple(sorted(column.missing_numbers)) if is_number else (),
         spellings=_spellings(column, named),
         decimal_comma=is_number and split_notation(column.kind, column.notation)[0] == ",",
+        codes=_codes(column, named) if column.kind is Kind.TEXT else {},
     )
+
+
+def _codes(column: Column, named: Collection[Value]) -> dict[float, str]:
+    """Empty where all are plain whole numbers, which every engine prints in a spelling that the column accepts."""
+    categories = categories_by_number(column.values)
+    codes = {number: value for number, value in categories.items() if value in named}
+    if len(categories) > 2:  # Two may come as true and false, which SQL cannot compare with numbers.
+        markers = {read_number(text): text for text in column.missing}
+        codes |= {number: markers[number] for number in sorted(column.missing_numbers) if number in markers}
+    plain = all(number.is_integer() and text == spell(number) and text in named for number, text in codes.items())
+    return {} if plain else codes
 
 
 def _spellings(column: Column, named: Collection[Value]) -> dict[str, str]:

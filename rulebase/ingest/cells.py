@@ -1,7 +1,10 @@
 """Single cells and typed queries, read by a model's stored columns in plain Python."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 from rulebase.errors import RulebaseError, listed
@@ -84,7 +87,15 @@ def read_category(column: Column, text: str, *, numeric: bool = False) -> str | 
         return None if category == "nan" else category
     if number in column.missing_numbers:
         return None
-    return next((value for value in column.values if read_number(value) == number), spell(number))
+    return categories_by_number(column.values).get(number) or spell(number)
+
+
+@lru_cache(maxsize=64)
+def categories_by_number(values: tuple[str, ...]) -> dict[float, str]:
+    """The categories that a program would turn into numbers, as it does 05 and 1.50, unless two give the same."""
+    numbers = [read_number(re.sub(r"^0+(?=[0-9])", "", value)) for value in values]
+    times = Counter(numbers)
+    return {n: value for n, value in zip(numbers, values, strict=True) if n is not None and times[n] == 1}
 
 
 def same_classes(column: Column, labels: Collection[str]) -> dict[str, str | None]:

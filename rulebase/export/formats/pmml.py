@@ -13,7 +13,7 @@ from rulebase.export.fields import Field
 from rulebase.export.formats.markup import Markup, xml_text
 from rulebase.feedback import notice
 from rulebase.inference.query import answer_names
-from rulebase.model.columns import Kind, Value
+from rulebase.model.columns import Kind, Value, spell
 from rulebase.model.conditions import Condition, Op
 from rulebase.model.model import Model
 
@@ -89,6 +89,11 @@ class Pmml(Markup):
     def is_direct(self, field: Field) -> bool:
         """Whether rules can test the input itself, as they can a number whose every spelling PMML reads."""
         return field.kind is Kind.NUMBER and not (field.spellings or field.decimal_comma)
+
+    def ambiguous(self, field: Field) -> list[str]:
+        """How numbers print that stand for a category spelled otherwise. PMML would take them for unseen text."""
+        known = {*field.codes.values(), *field.spellings, *field.missing}
+        return list(dict.fromkeys(text for n in field.codes for text in (spell(n), repr(n)) if text not in known))
 
     def cell(self, column: str) -> str:
         field = self.fields[column]
