@@ -1,5 +1,6 @@
 """The user's own read-only queries."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import duckdb
@@ -12,7 +13,13 @@ from rulebase.table import ROW
 MAX_ROWS = 1_000_000
 
 
-def run_query(contents: Contents, query: str) -> list[dict[str, Any]]:
+class Found(list[dict[str, Any]]):
+    """A query's rows, which name their `columns` even if there are none."""
+
+    columns: Sequence[str] = ()
+
+
+def run_query(contents: Contents, query: str) -> Found:
     """Afterwards the scratch database stays locked down, and is good for nothing else."""
     db = contents.settings.db
     db.run("SET enable_external_access = false; SET lock_configuration = true")
@@ -40,4 +47,6 @@ def run_query(contents: Contents, query: str) -> list[dict[str, Any]]:
         while name in names:
             name += "_"
         names.append(name)
-    return [dict(zip(names, row, strict=True)) for row in found]
+    rows = Found(dict(zip(names, row, strict=True)) for row in found)
+    rows.columns = names
+    return rows

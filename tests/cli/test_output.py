@@ -86,6 +86,10 @@ def test_a_failure_leaves_the_old_output_whole(kb, write):
     assert output.read_text() == "yesterday's"
 
 
+def test_a_query_without_rows_still_has_a_header(kb):
+    assert succeed("sql", kb, "SELECT 1 AS a, 2 AS b WHERE false", "--format", "csv").out == "a,b\n"
+
+
 def test_a_closed_pipe_ends_quietly(kb):
     arguments = [*COMMAND, "sql", kb, "FROM range(200000)", "--format", "csv"]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as command:

@@ -135,4 +135,5 @@ def sql(
 
     rulebase sql kb.rulebase "SELECT rule, conditions, confidence FROM rules WHERE is_current"
     """
-    show_rows(kb.sql(query), format, shares=(), exact=True)
+    found = kb.sql(query)
+    show_rows(found, format, shares=(), exact=True, columns=found.columns)
