@@ -23,26 +23,43 @@ JOIN model_itemsets AS whole ON whole.model_id = a.model_id AND whole.id = a.ite
 JOIN model_itemsets AS body ON body.model_id = a.model_id AND body.id = a.body_id
 JOIN model_itemsets AS head ON head.model_id = a.model_id AND head.id = a.head_id;
 
+-- Each rule is taken apart and its texts gathered. Indexing a list of the model's texts would copy it for every rule.
 CREATE VIEW rules AS
-WITH texts AS (SELECT model_id, list(text ORDER BY id) AS texts FROM model_conditions GROUP BY model_id)
+WITH parts AS (
+    SELECT
+        r.* EXCLUDE (condition_ids, consequent_ids),
+        m.name,
+        m.version,
+        len(r.condition_ids) AS length,
+        list_concat(r.condition_ids, r.consequent_ids, [NULL]) AS ids,  -- NULL keeps a rule that has no conditions
+        unnest(ids) AS condition_id,
+        generate_subscripts(ids, 1) AS place
+    FROM all_rules AS r
+    JOIN models AS m ON m.id = r.model_id
+),
+gathered AS (
+    SELECT parts.* EXCLUDE (ids, condition_id, place), list_sort(list(struct_pack(place, c.text))) AS texts
+    FROM parts
+    LEFT JOIN model_conditions AS c ON c.model_id = parts.model_id AND c.id = parts.condition_id
+    GROUP BY ALL
+)
 SELECT
-    m.name AS model,
-    m.version,
-    m.id IN (SELECT id FROM current_models) AS is_current,
-    r.position,
-    CASE WHEN r.id = 0 THEN 'default' ELSE 'r' || r.id END AS rule,
-    array_to_string([texts[i + 1] FOR i IN r.condition_ids], ' AND ') AS conditions,
-    coalesce(r.label, array_to_string([texts[i + 1] FOR i IN r.consequent_ids], ' AND ')) AS conclusion,
-    r.enabled,
-    r.weight,
-    r.probability,
-    r.matched,
-    r.correct,
-    r.correct / nullif(r.matched, 0) AS confidence,
-    r.comment
-FROM all_rules AS r
-JOIN models AS m ON m.id = r.model_id
-LEFT JOIN texts USING (model_id);
+    name AS model,
+    version,
+    model_id IN (SELECT id FROM current_models) AS is_current,
+    position,
+    CASE WHEN id = 0 THEN 'default' ELSE 'r' || id END AS rule,
+    array_to_string([part.text FOR part IN texts[:length]], ' AND ') AS conditions,
+    coalesce(label, array_to_string([part.text FOR part IN texts[length + 1:-2]], ' AND ')) AS conclusion,
+    enabled,
+    weight,
+    probability,
+    matched,
+    correct,
+    correct / nullif(matched, 0) AS confidence,
+    comment
+FROM gathered
+ORDER BY model_id, position;
 
 CREATE VIEW conditions AS
 SELECT m.name AS model, m.version, 'r' || r.id AS rule, c.column_name, c.op, c.value, c.text

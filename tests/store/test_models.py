@@ -6,6 +6,7 @@ import pytest
 
 from rulebase.errors import RulebaseError
 from rulebase.model.rule_array import RuleArray
+from rulebase.model.text import conjunction_text
 from rulebase.store.file import RulebaseFile
 from tests.random_models import random_model
 
@@ -53,6 +54,14 @@ def test_a_model_that_others_chain_from_is_not_dropped(file):
     save(file, random_model(random.Random(1), chained=True))
     with pytest.raises(RulebaseError, match="chain from 'concept': main@1"), file.writing() as contents:
         contents.models.drop("concept")
+
+
+def test_the_view_words_the_rules_of_every_model(file):
+    models = [save(file, random_model(random.Random(seed), rule_count=seed)) for seed in (3, 0, 9)]
+    with duckdb.connect(file.path, read_only=True) as client:
+        found = client.execute("SELECT conditions FROM rules").fetchall()
+    rules = [rule for model in models for rule in [*model.rules, model.default] if rule]
+    assert found == [(conjunction_text(rule.conditions) if rule.conditions else "",) for rule in rules]
 
 
 def test_any_client_can_query_the_documented_views(file):
