@@ -95,16 +95,20 @@ class Table:
         columns = tuple(column if each.name == column.name else each for each in self.columns)
         return replace(self, relation=f"(SELECT * REPLACE ({cell}) FROM {self.relation})", columns=columns)
 
+    def few_values(self, column: Column) -> list[Any] | None:
+        """An ordered column's different values in order, or None if they are too many to be categories."""
+        cell = identifier(column.name)
+        distinct = f"SELECT DISTINCT {cell} FROM {self.relation} WHERE {cell} IS NOT NULL"
+        found = set(self.total(lambda part: part.db.rows(f"{distinct} LIMIT {MAX_CATEGORIES + 1}")))
+        return [plain(value) for (value,) in sorted(found)] if len(found) <= MAX_CATEGORIES else None
+
     def with_categories(self, name: str) -> "Table":
         """With a column of numbers or dates turned into text, spelled as the data spelled it."""
         column = self.column(name)
         if not column.kind.ordered:
             return self
         cell = identifier(column.name)
-        distinct = f"SELECT DISTINCT {cell} FROM {self.relation} WHERE {cell} IS NOT NULL"
-        found = self.total(lambda part: part.db.rows(f"{distinct} LIMIT {MAX_CATEGORIES + 1}"))
-        values = [plain(value) for (value,) in sorted(set(found))]
-        if len(values) > MAX_CATEGORIES:
+        if (values := self.few_values(column)) is None:
             raise RulebaseError(
                 f"Column '{column.name}' has more than {MAX_CATEGORIES:,} different values, "
                 "too many for classes or categories. Choose another column, or band this one first."

@@ -54,8 +54,10 @@ class AssociationVerbs(Verbs):
                 with file.reading() as contents:
                     check_replaceable(contents, name, replace)
             found = Source.for_search(file, source, reading, data, target, replace, cluster)
-            if not target and found.target and found.table.column(found.target).kind is Kind.TEXT:
-                target = found.target
+            if not target and found.target:
+                column = found.table.column(found.target)
+                is_class = found.table.few_values(column) if column.kind.ordered else column.kind is Kind.TEXT
+                target = found.target if is_class else None
             ignore, categorical = (
                 found.table.named(texts(reading.get(each) or ())) for each in ("ignore", "categorical")
             )

@@ -47,6 +47,6 @@ def run_query(contents: Contents, query: str) -> Found:
         while name in names:
             name += "_"
         names.append(name)
-    rows = Found(dict(zip(names, row, strict=True)) for row in found)
-    rows.columns = names
-    return rows
+    named = Found(dict(zip(names, row, strict=True)) for row in found)
+    named.columns = names
+    return named

@@ -93,6 +93,17 @@ def test_mined_counts_are_those_of_the_printed_conditions(kb):
     assert {frozenset(each.conditions) for each in opened.itemsets(closed=True)} == closed
 
 
+def test_a_class_of_numbers_is_the_same_whether_named_at_load_or_later(kb):
+    rows = [{"size": row, "price": row / 7, "class": row // 400} for row in range(1200)]
+    opened = rulebase.open(kb)
+    opened.load(rows, target="class")
+    earlier = list(opened.mine(algorithm="apriori").rules)
+    assert earlier == list(opened.mine(algorithm="apriori", target="class").rules)
+    assert {c.value for rule in earlier for c in rule.consequent if c.column == "class"} == {"0", "1", "2"}
+    opened.load(rows, target="price")
+    assert opened.mine(algorithm="apriori").rules  # too many prices to be classes
+
+
 def test_a_number_that_says_nothing_of_the_class_is_cut_into_quarters(kb):
     rows = [{"size": row, "noise": row % 4, "class": "ab"[row >= 40]} for row in range(80)]
     opened = rulebase.open(kb)
