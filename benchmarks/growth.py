@@ -11,9 +11,9 @@ from benchmarks.harness import COMMAND, hardware, markdown, measure
 Figures = dict[str, tuple[float, float]]
 
 
-def write_table(path: Path, rows: int, columns: int = 10) -> Path:
+def write_table(path: Path, rows: int, columns: int = 10, varied: bool = False) -> Path:
     """In a process of its own: on Linux a command's peak memory starts from its parent's."""
-    call = f"write_table({str(path)!r}, {rows}, {columns})"
+    call = f"write_table({str(path)!r}, {rows}, {columns}, varied={varied})"
     measure(sys.executable, "-c", f"from benchmarks.synthetic import write_table; {call}")
     return path
 

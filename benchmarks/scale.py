@@ -12,11 +12,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=50_000_000)
     parser.add_argument("--memory-limit", default="1GB")
+    parser.add_argument("--varied", action="store_true", help="unrounded numbers, and a column of 40,000 categories")
     options = parser.parse_args()
     print(hardware(), markdown(["Job", "Seconds", "Peak MB"], []), sep="\n\n")
     with TemporaryDirectory() as name:
         kb, output = Path(name) / "kb.rulebase", Path(name) / "answers.parquet"
-        table = write_table(Path(name) / "table.parquet", options.rows)
+        table = write_table(Path(name) / "table.parquet", options.rows, varied=options.varied)
         jobs = {
             "`load`": ["load", kb, table, "--target", "class"],
             "`mmscba`, 1%, length 3": ["learn", kb, "--algorithm", "mmscba", "--min-support", "1%", "--max-length", 3],
