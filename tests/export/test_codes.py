@@ -69,3 +69,11 @@ def test_pmml_refuses_what_could_be_a_number_or_text(target, engine, cell):
 @in_engines()
 def test_the_codes_verify(target, engine):
     assert_agrees(target, engine, MODEL)
+
+
+@in_engines("python", "clips", "prolog", "dmn")
+def test_a_model_may_name_a_thousand_codes(target, engine):
+    codes = ", ".join(f"'{number:05}'" for number in range(1000))
+    model = parse_model(f"COLUMN zip TEXT\nIF zip IN ({codes}) THEN y = 'near'\nELSE y = 'far'")
+    found = answers(target, engine, model, [{"zip": cell} for cell in (999, 1000, "00999")])
+    assert [answer[0] for answer in found] == ["near", "far", "near"]
