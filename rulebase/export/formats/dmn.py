@@ -18,7 +18,7 @@ _KEYWORDS = (
 )
 # An input hides a function of its name, even from the functions that the export defines.
 _CALLED = "abs count exp matches max mean min number replace split string sublist substring sum"
-_OURS = "answer as_moment as_number as_text as_code cells decide item spelled vote"
+_OURS = "answer as_code as_moment as_number as_text cells decide item spelled vote"
 
 
 class Dmn(Markup):
