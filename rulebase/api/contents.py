@@ -12,7 +12,7 @@ from rulebase.store.settings import same_name
 
 if TYPE_CHECKING:
     from rulebase.export.listing import Listing
-    from rulebase.store.queries import Found
+    from rulebase.store.queries import QueryRows
 
 
 class ContentsVerbs(Verbs):
@@ -107,7 +107,7 @@ class ContentsVerbs(Verbs):
                     notice(f"Counted on '{data}', and still answering: {listed(users)}.")
         return {"model": model, "data": data}
 
-    def sql(self, query: str) -> "Found":
+    def sql(self, query: str) -> "QueryRows":
         """Run one read-only query. It sees the documented tables and views, and each dataset under its name."""
         from rulebase.store.queries import run_query
 

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rulebase.counting.ranges import pairs_in_ranges
 from rulebase.database import statement
 from rulebase.table import ROW, Table
 
@@ -128,13 +129,13 @@ class _Run:
 
     def count(self, starts: Integers, ends: Integers, classes: int) -> Bands:
         keys, labels = (np.load(each, "r") if isinstance(each, Path) else each for each in self.arrays)
-        first = keys.searchsorted(starts)
-        sizes = keys.searchsorted(ends, "right") - first
-        rows = np.arange(sizes.sum()) + (first + sizes - sizes.cumsum()).repeat(sizes)
-        cells = np.arange(0, len(starts) * classes, classes).repeat(sizes) + labels[rows]
-        low, high, held = np.full(len(starts), np.inf), np.full(len(starts), -np.inf), sizes > 0
-        low[held], high[held] = (_mirrored(keys[at[held]]).view(np.float64) for at in (first, first + sizes - 1))
-        return Bands(low, high, np.bincount(cells, minlength=len(starts) * classes).reshape(-1, classes))
+        first, stop = keys.searchsorted(starts), keys.searchsorted(ends, "right")
+        counts = np.zeros(len(starts) * classes, np.int64)
+        for pieces, rows in pairs_in_ranges(first, stop):
+            counts += np.bincount(pieces * classes + labels[rows], minlength=len(counts))
+        low, high, held = np.full(len(starts), np.inf), np.full(len(starts), -np.inf), first < stop
+        low[held], high[held] = (_mirrored(keys[at[held]]).view(np.float64) for at in (first, stop - 1))
+        return Bands(low, high, counts.reshape(-1, classes))
 
 
 def _sorted_runs(table: Table, value: str, label: str, spill: Path | None) -> list[_Run]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counter, Counts
 from rulebase.counting.ordering import starts_of_runs
+from rulebase.counting.ranges import pairs_in_ranges
 from rulebase.errors import RulebaseError
 from rulebase.model.rule_array import Indices
 
@@ -15,7 +16,6 @@ MAX_CANDIDATES = 3_000_000
 _LEAST_BOUND = 100_000
 _MAX_ROW_TESTS = 130 * 10**9
 """Candidates times rows. The default bound falls on long tables, so that a search stays within minutes."""
-_PAIRS_AT_ONCE = 1_000_000
 
 
 @dataclass
@@ -95,16 +95,6 @@ def joins(level: Indices, groups: Indices) -> Iterator[Indices]:
     for left, right in pairs_in_ranges(np.arange(1, len(level) + 1), run_ends):
         possible = groups[level[left, -1]] != groups[level[right, -1]]
         yield np.column_stack([level[left[possible]], level[right[possible], -1]])
-
-
-def pairs_in_ranges(starts: Counts, stops: Counts) -> Iterator[tuple[Counts, Counts]]:
-    """Every (i, j) with starts[i] <= j < stops[i], in order, a bounded number at a time."""
-    sizes = np.maximum(stops - starts, 0)
-    before = np.cumsum(sizes) - sizes
-    edges = np.flatnonzero(np.diff(before // _PAIRS_AT_ONCE)) + 1
-    for part in np.split(np.arange(len(starts)), edges):
-        if len(left := part.repeat(sizes[part])):
-            yield left, starts[left] + np.arange(len(left)) - (before[left] - before[left[0]])
 
 
 def _with_frequent_subsets(parts: Iterable[Indices], level: Indices, anchored: int) -> Iterator[Indices]:

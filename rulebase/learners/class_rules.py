@@ -10,8 +10,9 @@ import numpy as np
 from rulebase.counting.by_class import ByClass
 from rulebase.counting.counters import Counts, make_counter
 from rulebase.counting.discretise import Discretisation
-from rulebase.counting.levels import Bound, pairs_in_ranges, search
+from rulebase.counting.levels import Bound, search
 from rulebase.counting.ordering import distinct_sets
+from rulebase.counting.ranges import pairs_in_ranges
 from rulebase.counting.sql_counter import SqlCounter
 from rulebase.counting.thresholds import EngineChoice, SearchLimits, Thresholds, confident, precedence
 from rulebase.errors import counted

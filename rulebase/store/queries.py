@@ -13,13 +13,13 @@ from rulebase.table import ROW
 MAX_ROWS = 1_000_000
 
 
-class Found(list[dict[str, Any]]):
+class QueryRows(list[dict[str, Any]]):
     """A query's rows, which name their `columns` even if there are none."""
 
     columns: Sequence[str] = ()
 
 
-def run_query(contents: Contents, query: str) -> Found:
+def run_query(contents: Contents, query: str) -> QueryRows:
     """Afterwards the scratch database stays locked down, and is good for nothing else."""
     db = contents.settings.db
     db.run("SET enable_external_access = false; SET lock_configuration = true")
@@ -47,6 +47,6 @@ def run_query(contents: Contents, query: str) -> Found:
         while name in names:
             name += "_"
         names.append(name)
-    named = Found(dict(zip(names, row, strict=True)) for row in found)
+    named = QueryRows(dict(zip(names, row, strict=True)) for row in found)
     named.columns = names
     return named

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from rulebase.counting import by_class, levels, tidlists
+from rulebase.counting import by_class, ranges, tidlists
 from rulebase.counting.tidlists import Bitmaps
 from rulebase.errors import RulebaseError
 from rulebase.inference import batch
@@ -167,7 +167,7 @@ def test_models_do_not_depend_on_blocks_batches_or_merged_rows(db, monkeypatch, 
     monkeypatch.setattr(class_rules, "_ROWS_A_CLASS", 1)
     monkeypatch.setattr(by_class, "RUN_ROWS", 256)
     monkeypatch.setattr(by_class, "MERGED_FROM", 1 if merged else 401)
-    monkeypatch.setattr(levels, "_PAIRS_AT_ONCE", 7)
+    monkeypatch.setattr(ranges, "_PAIRS_AT_ONCE", 7)
     monkeypatch.setattr(coverage, "_BLOCKS_AT_ONCE", 2)
     monkeypatch.setattr(coverage, "_WORDS_A_BATCH", 8)
     assert len(whole.rules) > 2

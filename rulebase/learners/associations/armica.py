@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from rulebase.counting.counters import Counts
 from rulebase.counting.levels import Bound, joins
+from rulebase.counting.mdl import EQUAL
 from rulebase.counting.ordering import distinct_sets, set_order, without_each
 from rulebase.errors import counted
 from rulebase.learners.associations.found import Found, cut_short
@@ -48,7 +49,7 @@ def quotas(costs: NDArray[Any], entries: int, empires: int) -> Counts:
     """The colonies dealt to each empire, in proportion to its imperialist's cost."""
     colonies, total = entries - empires, math.fsum(costs[:empires])
     shares = costs[:empires] * (colonies / total if total else 0.0)
-    dealt = np.minimum(np.cumsum(np.floor(shares + 0.5 + 1e-9), dtype=np.int64), colonies)  # halves round up
+    dealt = np.minimum(np.cumsum(np.floor(shares + 0.5 + EQUAL), dtype=np.int64), colonies)  # halves round up
     dealt[-1] = colonies
     return np.diff(dealt, prepend=0)
 

@@ -6,7 +6,8 @@ from itertools import starmap
 import numpy as np
 
 from rulebase.counting.counters import Counter
-from rulebase.counting.levels import Bound, pairs_in_ranges, search
+from rulebase.counting.levels import Bound, search
+from rulebase.counting.ranges import pairs_in_ranges
 from rulebase.learners.associations.lattice import Lattice, Level
 from rulebase.learners.associations.rows import Rows
 from rulebase.model.rule_array import Indices
